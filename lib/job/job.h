@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * job/ owns the job folder apart from its segments: whose it is, who holds it,
+ * which files the results depend on, and the status that others read. It calls
+ * base/ and store/. A process runs one job, so the state is the folder's own.
+ */
+#ifndef JOB_JOB_H
+#define JOB_JOB_H
+
+#include <sys/types.h>
+
+#include "base/id.h"
+#include "base/options.h"
+
+#define JOB_MANIFEST "job.json"
+#define JOB_STATUS "status.json"
+
+struct job {
+	const char *path; /* as the user gave it */
+	int dir; /* the folder; segments live in it */
+	uint64_t key; /* random, fixed at the first start: salts the store's checksums */
+	bool resumed; /* an earlier start left its manifest here */
+};
+
+/*
+ * Create or reopen the folder @opt->job for this process, and lock it. Returns 0, or an
+ * exit status after saying why; the folder is then as it was.
+ */
+int job_open(struct job *job, const struct options *opt);
+
+/* In a process forked from the driver that is not the agent: let go of the folder. */
+void job_detach(struct job *job);
+
+/*
+ * The manifest's text, to be freed, if it changed since the last call, else NULL. It must
+ * be durable before any fact that is learnt after this call.
+ */
+char *job_manifest_update(void);
+
+/*
+ * In a worker: pass each file that the program is first seen to use to @send, as a note of
+ * at most INPUT_NOTE_MAX bytes. The driver hands the notes to inputs_note().
+ */
+#define INPUT_NOTE_MAX (8 * KIB)
+void inputs_forward(void (*send)(const void *note, size_t size));
+void inputs_note(const void *note, size_t size);
+
+/* Between these two, files that this thread opens are the runtime's own. They nest. */
+void inputs_pause(void);
+void inputs_resume(void);
+
+enum job_state { JOB_RUNNING, JOB_STOPPED, JOB_FAILED, JOB_FINISHED };
+
+/* Counted since this start of the program. */
+struct job_counts {
+	uint64_t steals, facts, bytes_stored, failures;
+	uint64_t reused, reused_ns, redone_ns;
+};
+
+struct worker_status {
+	pid_t pid;
+	unsigned int incarnation;
+	bool master;
+};
+
+struct job_status {
+	enum job_state state;
+	pid_t driver, agent;
+	bool protected;
+	struct job_counts counts;
+	unsigned int nr_workers; /* 0 between two runs */
+	const struct worker_status *workers;
+};
+
+/* The text of JOB_STATUS, to be freed. */
+char *job_status_text(const struct job_status *status);
+
+#endif

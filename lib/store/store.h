@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * store/ owns the segments of a folder: their format, reading them back, and writing them
+ * through io_uring. Facts are opaque bytes here. It calls only base/.
+ */
+#ifndef STORE_STORE_H
+#define STORE_STORE_H
+
+#include "base/base.h"
+
+/*
+ * Pass every good fact in folder @dir, called @path in messages, to @found: oldest first,
+ * aligned to 8 bytes. Damage is reported and skipped. Returns 0, or an exit status after
+ * saying why.
+ */
+int store_load(int dir, const char *path, uint64_t key,
+	       void (*found)(const void *fact, size_t size));
+
+/* Whether a file of this name is the store's. */
+bool store_owns(const char *name);
+
+#endif
