@@ -1,0 +1,67 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+#
+# packages.sh check|install GROUP...
+#
+# Name, or install, the Debian packages that the groups need and this machine lacks. What
+# counts is that the program or library is there, so other distributions pass the check too.
+set -eu
+
+# Each need is PACKAGE=PROBE.
+needs() {
+	case $1 in
+	build)
+		echo gcc=program:cc libc6-dev=header:stdio.h binutils=program:objcopy \
+			pkg-config=program:pkg-config libpmemobj-dev=library:libpmemobj \
+			liburing-dev=library:liburing libxxhash-dev=library:libxxhash \
+			libjansson-dev=library:jansson nettle-dev=library:nettle
+		;;
+	demo) echo jq=program:jq ;;
+	test)
+		echo g++=program:g++ clang=program:clang spin=program:spin \
+			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas
+		;;
+	lint)
+		echo clang-format=program:clang-format clang-tidy=program:clang-tidy \
+			shellcheck=program:shellcheck libomp-dev=clang-header:omp.h
+		;;
+	*)
+		echo "packages.sh: no group called $1" >&2
+		exit 64
+		;;
+	esac
+}
+
+present() {
+	name=${1#*:}
+	case $1 in
+	program:*) command -v "$name" ;;
+	library:*) pkg-config --exists "$name" ;;
+	header:*) cc -E -include "$name" -x c /dev/null ;;
+	clang-header:*) clang -E -include "$name" -x c /dev/null ;;
+	esac >/dev/null 2>&1
+}
+
+as_root() {
+	if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+action=$1
+shift
+missing=
+for group; do
+	list=$(needs "$group")
+	for need in $list; do
+		present "${need#*=}" || missing="$missing ${need%%=*}"
+	done
+done
+[ -n "$missing" ] || exit 0
+
+if [ "$action" = check ] || ! command -v apt-get >/dev/null; then
+	echo "Some packages are missing. On Debian: sudo apt-get install$missing" >&2
+	exit 1
+fi
+echo "Installing$missing"
+as_root apt-get -qq update
+# shellcheck disable=SC2086 # one word a package
+as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $missing
