@@ -92,13 +92,19 @@ void test_pause(void);
 char *built(const char *path);
 char *in_source(const char *path);
 
-/* The absolute path of the program @name in this test's progs/. */
+/* The absolute path of the program @name in this test's progs/, or else in the harness's. */
 char *test_prog(const char *name);
 
 /* A file's bytes and a NUL, or NULL if it cannot be opened. @size may be NULL. */
 char *test_read(const char *path, size_t *size);
 void test_write(const char *path, const char *text);
 bool test_exists(const char *path);
+
+/* As rm -rf. */
+void test_remove(const char *path);
+
+/* Make the empty folder @scratch this process's place of work, as described above. */
+void scratch_enter(const char *scratch);
 
 /* How often @part occurs in @text, which may be NULL. */
 unsigned int test_count(const char *text, const char *part);
@@ -108,6 +114,7 @@ unsigned int test_count(const char *text, const char *part);
 struct prog {
 	pid_t pid;
 	bool ended;
+	uint64_t started, took;
 	int status;	 /* the exit status, or 128 + the signal */
 	char *out, *err; /* as of the last prog_wait() or prog_peek() */
 	size_t out_size;

@@ -11,7 +11,7 @@ PICKED := $(if $(T),$(filter $(foreach t,$(T),tests/$(t)/% tests/$(t).%),$(TEST_
 TESTS := $(patsubst %.c,$(B)/%,$(PICKED))
 C_PROGS := $(patsubst %.c,$(B)/%,$(wildcard tests/*/progs/*.c))
 CXX_PROGS := $(patsubst %.cc,$(B)/%,$(wildcard tests/*/progs/*.cc))
-PICKED_PROGS := $(filter $(addsuffix progs/%,$(addprefix $(B)/,$(dir $(PICKED)))),$(C_PROGS) $(CXX_PROGS))
+PICKED_PROGS := $(filter $(addsuffix progs/%,$(addprefix $(B)/,tests/harness/ $(dir $(PICKED)))),$(C_PROGS) $(CXX_PROGS))
 
 .PHONY: test test-programs
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness.h"
@@ -23,7 +26,9 @@ char *built(const char *path)
 
 char *test_prog(const char *name)
 {
-	return beside_test("progs", name);
+	char *own = beside_test(".", xformat("progs/%s", name));
+
+	return test_exists(own) ? own : built(xformat("tests/harness/progs/%s", name));
 }
 
 char *in_source(const char *path)
@@ -66,4 +71,35 @@ void test_write(const char *path, const char *text)
 bool test_exists(const char *path)
 {
 	return !access(path, F_OK);
+}
+
+static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *walk)
+{
+	(void)st, (void)type, (void)walk;
+	remove(path);
+	return 0;
+}
+
+void test_remove(const char *path)
+{
+	nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+static void clear_options(void)
+{
+	for (size_t i = 0; environ[i];) {
+		if (strncmp(environ[i], "FILCH_", strlen("FILCH_")) != 0)
+			i++;
+		else
+			unsetenv(xformat("%.*s", (int)strcspn(environ[i], "="), environ[i]));
+	}
+}
+
+/* The harness's own files stay above here/, out of the test's way. */
+void scratch_enter(const char *scratch)
+{
+	CHECK(chdir(scratch) == 0 && mkdir("here", 0755) == 0 && chdir("here") == 0);
+	clear_options();
+	setenv("TEST_SCRATCH", scratch, 1);
+	setenv("XDG_STATE_HOME", xformat("%s/state", scratch), 1);
 }

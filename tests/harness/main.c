@@ -1,14 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Runs each test in a child, cleans up after it, and prints KTAP. */
 #include <fcntl.h>
-#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,30 +27,15 @@ void test_register(struct test *test)
 	last_test = &test->next;
 }
 
-static void clear_options(void)
-{
-	for (size_t i = 0; environ[i];) {
-		if (strncmp(environ[i], "FILCH_", strlen("FILCH_")) != 0)
-			i++;
-		else
-			unsetenv(xformat("%.*s", (int)strcspn(environ[i], "="), environ[i]));
-	}
-}
-
-/* The scratch folder holds the log and the programs' output; the test works in here/. */
 static _Noreturn void enter(const struct test *test, const char *scratch)
 {
 	setpgid(0, 0);
 	sigprocmask(SIG_UNBLOCK, &awaited, NULL);
 	setrlimit(RLIMIT_CORE, &(struct rlimit){ 0, 0 });
-	CHECK(chdir(scratch) == 0);
+	scratch_enter(scratch);
 	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-	dup2(open("log", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), STDOUT_FILENO);
+	dup2(open("../log", O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600), STDOUT_FILENO);
 	dup2(STDOUT_FILENO, STDERR_FILENO);
-	CHECK(mkdir("here", 0755) == 0 && chdir("here") == 0);
-	clear_options();
-	setenv("TEST_SCRATCH", scratch, 1);
-	setenv("XDG_STATE_HOME", xformat("%s/state", scratch), 1);
 	test->body();
 	exit(0);
 }
@@ -78,13 +61,6 @@ static void kill_descendants(void)
 		for (size_t i = 0; i < children.count; i++)
 			kill(children.pid[i], SIGKILL);
 	} while (waitpid(-1, NULL, 0) > 0);
-}
-
-static int remove_entry(const char *path, const struct stat *st, int type, struct FTW *walk)
-{
-	(void)st, (void)type, (void)walk;
-	remove(path);
-	return 0;
 }
 
 static void show_log(const char *log)
@@ -128,7 +104,7 @@ static int run_test(const struct test *test, int number)
 	alarm(0);
 	kill_descendants();
 	report(test, number, status, test_read(xformat("%s/log", scratch), NULL) ?: "");
-	nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+	test_remove(scratch);
 	if (status == INTERRUPTED)
 		exit(1);
 	return status;

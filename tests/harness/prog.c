@@ -38,6 +38,7 @@ struct prog *prog_startv(const char *const argv[], void (*prepare)(void))
 	prog->out_path = capture_path("out");
 	prog->err_path = capture_path("err");
 	fflush(NULL);
+	prog->started = now_ns();
 	prog->pid = fork();
 	CHECK(prog->pid >= 0);
 	/* Both sides do this, since either may be the first to rely on it. */
@@ -66,6 +67,7 @@ static bool reap(struct prog *prog, int flags)
 
 	if (!prog->ended && waitpid(prog->pid, &status, flags) == prog->pid) {
 		prog->ended = true;
+		prog->took = now_ns() - prog->started;
 		prog->status = shell_status(status);
 	}
 	return prog->ended;
