@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* The benchmark measures whole programs from outside, and checks every answer that it times. */
+#ifndef BENCH_BENCH_H
+#define BENCH_BENCH_H
+
+#include "harness/jobs.h"
+
+/* One line of the table. @beside is whatever puts the figure in context. */
+void report(const char *measure, const char *figure, const char *target, bool met,
+	    const char *beside);
+
+/* Start @argv under `filch run`, with a new job folder. */
+struct prog *start_afresh(int workers, const char *const argv[]);
+
+void row_fib(void);
+void row_queens(void);
+void row_t1l(void);
+void row_t3l(void);
+void row_kill(void);
+void row_launch(void);
+void row_memory(void);
+void row_idle(void);
+void row_size(void);
+
+#endif
