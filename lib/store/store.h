@@ -8,6 +8,9 @@
 
 #include "base/base.h"
 
+/* No fact is longer, and none is empty. */
+#define STORE_FACT_MAX (256 * KIB)
+
 /*
  * Pass every good fact in folder @dir, called @path in messages, to @found: oldest first,
  * aligned to 8 bytes. Damage is reported and skipped. Returns 0, or an exit status after
@@ -15,6 +18,17 @@
  */
 int store_load(int dir, const char *path, uint64_t key,
 	       void (*found)(const void *fact, size_t size));
+
+struct store_summary {
+	uint64_t bytes; /* the sum of the facts' sizes */
+	bool untidy;	/* damage, a torn tail or several segments: a rewrite would mend it */
+};
+
+/* What this process's last store_load() met; zeros before the first. */
+struct store_summary store_last_load(void);
+
+/* Try a small write in @dir, without waiting for the disk. Returns 0 or -errno. */
+int store_probe(int dir);
 
 /* Whether a file of this name is the store's. */
 bool store_owns(const char *name);

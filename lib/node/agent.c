@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/* The agent's loop: carry out orders, commit them in groups, and report. */
+#include "node/agent.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "node/agent_files.h"
+#include "node/agent_wire.h"
+#include "store/writer.h"
+
+/* The least time between two commits, and two statuses. After a lull, neither waits. */
+#define COMMIT_GAP (100 * MSEC)
+#define STATUS_GAP (25 * MSEC)
+#define STATUS_RETRY (500 * MSEC)
+
+#define READ_SIZE (256 * KIB)
+
+enum manifest_state {
+	MANIFEST_UNSYNCED,
+	MANIFEST_DOUBTFUL,
+	MANIFEST_DURABLE
+};
+
+static struct {
+	int dir, socket;
+	struct disk disk;
+	struct writer writer;
+	enum manifest_state manifest;
+	struct byte_queue orders;
+	struct byte_queue status; /* empty once written */
+	uint64_t position, bytes; /* what the next commit will report */
+	struct agent_report report;
+	bool commit_due, report_due;
+	uint64_t commit_at, status_at;
+} agent;
+
+/* Returns whether @err is 0. If not, the segment is given up until the driver retries. */
+static bool succeeded(int err, bool in_manifest)
+{
+	if (!err)
+		return true;
+	writer_drop(&agent.writer);
+	agent.report.error = -err;
+	agent.report.in_manifest = in_manifest;
+	agent.report_due = true;
+	agent.commit_due = false;
+	return false;
+}
+
+/* Facts that outlived their manifest could be taken for another job's, so it goes first. */
+static bool secure_manifest(void)
+{
+	int err = 0;
+
+	if (agent.manifest == MANIFEST_DOUBTFUL)
+		err = manifest_renew(&agent.disk, agent.dir);
+	if (!err && agent.manifest != MANIFEST_DURABLE)
+		err = manifest_secure(&agent.disk, agent.dir);
+	agent.manifest = err ? MANIFEST_DOUBTFUL : MANIFEST_DURABLE;
+	return succeeded(err, true);
+}
+
+static void commit(void)
+{
+	if (succeeded(writer_commit(&agent.writer), false)) {
+		agent.report.position = agent.position;
+		agent.report.bytes = agent.bytes;
+		agent.report_due = true;
+		agent.commit_due = false;
+	}
+	agent.commit_at = now_ns() + COMMIT_GAP;
+}
+
+static void store_order(const struct order *order)
+{
+	agent.commit_due = true;
+	switch (order->kind) {
+	case ORDER_BEGIN:
+		if (secure_manifest())
+			succeeded(writer_begin(&agent.writer), false);
+		break;
+	case ORDER_FACT:
+		agent.bytes += record_size(order->size);
+		succeeded(writer_add(&agent.writer, order + 1, order->size), false);
+		break;
+	case ORDER_WHOLE:
+		writer_whole(&agent.writer);
+		break;
+	case ORDER_MANIFEST:
+		succeeded(manifest_replace(&agent.disk, agent.dir, order + 1, order->size), true);
+		break;
+	}
+}
+
+static void obey(const struct order *order)
+{
+	if (order->kind == ORDER_STATUS) {
+		queue_consume(&agent.status, queue_length(&agent.status));
+		memcpy(queue_reserve(&agent.status, order->size), order + 1, order->size);
+		agent.status.tail = order->size;
+	} else if (order->kind == ORDER_RETRY) {
+		agent.report = (struct agent_report){ 0 };
+		agent.bytes = 0;
+	} else if (!agent.report.error) {
+		store_order(order);
+	}
+	agent.position += order_size(order->size);
+}
+
+/* Returns false at the end of the stream. An order that a dying driver cut short is dropped. */
+static bool read_orders(void)
+{
+	struct byte_queue *in = &agent.orders;
+	ssize_t size = recv(agent.socket, queue_reserve(in, READ_SIZE), READ_SIZE, 0);
+
+	if (size <= 0)
+		return size && (errno == EAGAIN || errno == EINTR);
+	in->tail += (size_t)size;
+	while (queue_length(in) >= sizeof(struct order)) {
+		const struct order *order = (const void *)(in->data + in->head);
+
+		if (queue_length(in) < order_size(order->size))
+			break;
+		obey(order);
+		queue_consume(in, order_size(order->size));
+	}
+	return true;
+}
+
+static void write_status(void)
+{
+	int err = status_replace(&agent.disk, agent.dir, agent.status.data, agent.status.tail);
+
+	if (!err)
+		queue_consume(&agent.status, agent.status.tail);
+	agent.status_at = now_ns() + (err ? STATUS_RETRY : STATUS_GAP);
+}
+
+/* The socket fills while main runs and nobody reads. So small a message is never split. */
+static void send_report(void)
+{
+	if (agent.report_due)
+		agent.report_due =
+			send(agent.socket, &agent.report, sizeof(agent.report), MSG_NOSIGNAL) < 0 &&
+			errno == EAGAIN;
+}
+
+static void wait_for_work(void)
+{
+	struct pollfd fd = { .fd = agent.socket, .events = POLLIN };
+	uint64_t until = agent.commit_due ? agent.commit_at : UINT64_MAX;
+	uint64_t now = now_ns();
+
+	if (agent.report_due)
+		fd.events |= POLLOUT;
+	if (agent.status.tail && agent.status_at < until)
+		until = agent.status_at;
+	if (until > now)
+		poll(&fd, 1, until == UINT64_MAX ? -1 : (int)((until - now) / MSEC) + 1);
+}
+
+static void wind_up(void)
+{
+	if (agent.commit_due)
+		commit();
+	if (agent.status.tail)
+		write_status();
+	if (agent.status.tail)
+		status_overwrite(&agent.disk, agent.dir, agent.status.data, agent.status.tail);
+	send_report();
+	while (agent.report_due) {
+		poll(&(struct pollfd){ .fd = agent.socket, .events = POLLOUT }, 1, -1);
+		send_report();
+	}
+}
+
+void agent_serve(const struct job *job, bool try_ring, int socket)
+{
+	agent.dir = job->dir;
+	agent.socket = socket;
+	disk_open(&agent.disk, try_ring);
+	writer_init(&agent.writer, &agent.disk, job->dir, job->key);
+	/* A new job will need this, and a short one should not wait for it at its exit. */
+	if (!job->resumed)
+		secure_manifest();
+	while (read_orders()) {
+		if (agent.commit_due && now_ns() >= agent.commit_at)
+			commit();
+		send_report();
+		if (agent.status.tail && now_ns() >= agent.status_at)
+			write_status();
+		wait_for_work();
+	}
+	wind_up();
+}

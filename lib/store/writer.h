@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Writing a store. A segment starts as a copy of all live facts; once that copy is whole and
+ * durable it replaces the other segments, and later facts are appended to it.
+ *
+ * Calls wait for the disk, allocate nothing, and return 0 or -errno. After an error, only
+ * writer_drop() may follow, and then writer_begin(): the segment is never written again.
+ */
+#ifndef STORE_WRITER_H
+#define STORE_WRITER_H
+
+#include "store/disk.h"
+#include "store/format.h"
+
+/* However often writers are killed, a folder holds no more segments. */
+#define SEGMENTS_MAX 4
+
+struct writer {
+	struct disk *disk;
+	int dir;
+	uint64_t key;
+	int fd, mark_fd; /* -1 without a segment */
+	uint64_t segment, salt;
+	uint64_t written, committed; /* lengths of the segment */
+	bool whole;		     /* it holds all that the others do */
+	bool marked;		     /* the mark may name it */
+	bool alone;		     /* there is no other to replace */
+	size_t buffered;
+	_Alignas(RECORD_ALIGN) char buffer[2 * STORE_FACT_MAX];
+};
+
+void writer_init(struct writer *w, struct disk *disk, int dir, uint64_t key);
+
+/* Commit and close the open segment, if any, and start a new one. */
+int writer_begin(struct writer *w);
+int writer_add(struct writer *w, const void *fact, size_t size);
+
+/* Every live fact has been added since writer_begin(). The next commit acts on that. */
+void writer_whole(struct writer *w);
+
+/* Make all that was added durable. */
+int writer_commit(struct writer *w);
+
+/* Close the segment with no commit. One that never became whole is deleted, to free its room. */
+void writer_drop(struct writer *w);
+
+#endif
