@@ -12,11 +12,12 @@ struct path_list {
 	size_t count;
 };
 
+/* Paths are absolute, and mean what they meant before main could change folder. */
 struct options {
 	unsigned int workers; /* never 0: the default is the cores that we may use */
-	unsigned int cores; /* what the affinity mask and the cgroup allow */
-	const char *job; /* NULL without a job folder */
-	const char *pool; /* NULL for anonymous shared memory */
+	unsigned int cores;   /* what the affinity mask and the cgroup allow */
+	const char *job;      /* NULL without a job folder */
+	const char *pool;     /* NULL for anonymous shared memory */
 	bool fresh;
 	bool stats;
 	double overhead; /* a fraction: 0.01 by default */
@@ -25,5 +26,44 @@ struct options {
 
 /* Fill @opt from the environment. Returns 0, or EX_USAGE after one line that names the value. */
 int options_read(struct options *opt);
+
+enum option_kind {
+	OPTION_FLAG,
+	OPTION_COUNT,
+	OPTION_PERCENT,
+	OPTION_PATH,
+	OPTION_PATHS
+};
+
+struct option_spec {
+	const char *name, *variable;
+	char letter; /* 0 for none */
+	enum option_kind kind;
+	size_t offset;	   /* in struct options */
+	unsigned int most; /* of an OPTION_COUNT */
+	bool inherited;	   /* by the programs that this one starts */
+	const char *value_name, *help;
+};
+
+/* Ends with an entry that has no name. */
+extern const struct option_spec option_specs[];
+
+/*
+ * Take @value, typed after the option (NULL for a flag), over the environment's; lists grow.
+ * Returns as options_read(), which will see it.
+ */
+int options_give(const struct option_spec *spec, const char *value);
+
+/* After options_read(): put all options in the environment, for a program to be executed. */
+void options_export(const struct options *opt);
+
+/* The folder that the environment names for a job, or NULL. Works before main. */
+const char *options_job_named(void);
+
+/* The cores that the affinity mask and the cgroups' quotas allow. */
+unsigned int cores_allowed(void);
+
+/* The quota alone, or 0 for none, from files like /proc/self/cgroup and mountinfo. */
+unsigned int cores_in_quota(const char *cgroups, const char *mounts);
 
 #endif

@@ -16,10 +16,10 @@
 #define JOB_STATUS "status.json"
 
 struct job {
-	const char *path; /* as the user gave it */
-	int dir; /* the folder; segments live in it */
-	uint64_t key; /* random, fixed at the first start: salts the store's checksums */
-	bool resumed; /* an earlier start left its manifest here */
+	const char *path; /* for messages; relative to the folder where the process started */
+	int dir;	  /* the folder; segments live in it */
+	uint64_t key;	  /* random, fixed at the first start: salts the store's checksums */
+	bool resumed;	  /* an earlier start left its manifest here */
 };
 
 /*
@@ -27,6 +27,12 @@ struct job {
  * exit status after saying why; the folder is then as it was.
  */
 int job_open(struct job *job, const struct options *opt);
+
+/*
+ * fork() for the agent. Until this child has gone no other run gets the folder, as long as
+ * it keeps job->dir open. Children of a plain fork() do not hold the folder.
+ */
+pid_t job_fork(void);
 
 /* In a process forked from the driver that is not the agent: let go of the folder. */
 void job_detach(struct job *job);
@@ -38,6 +44,12 @@ void job_detach(struct job *job);
 char *job_manifest_update(void);
 
 /*
+ * Whether the manifest has changed, but is so long that writing it again at @now would make
+ * a job of many files quadratic. Hold back job_manifest_update() and facts while this is so.
+ */
+bool job_manifest_resting(uint64_t now);
+
+/*
  * In a worker: pass each file that the program is first seen to use to @send, as a note of
  * at most INPUT_NOTE_MAX bytes. The driver hands the notes to inputs_note().
  */
@@ -45,11 +57,19 @@ char *job_manifest_update(void);
 void inputs_forward(void (*send)(const void *note, size_t size));
 void inputs_note(const void *note, size_t size);
 
+/* In a worker, before it reports a fact: notice if stdio has read standard input. Cheap. */
+void inputs_poll(void);
+
 /* Between these two, files that this thread opens are the runtime's own. They nest. */
 void inputs_pause(void);
 void inputs_resume(void);
 
-enum job_state { JOB_RUNNING, JOB_STOPPED, JOB_FAILED, JOB_FINISHED };
+enum job_state {
+	JOB_RUNNING,
+	JOB_STOPPED,
+	JOB_FAILED,
+	JOB_FINISHED
+};
 
 /* Counted since this start of the program. */
 struct job_counts {
@@ -74,5 +94,8 @@ struct job_status {
 
 /* The text of JOB_STATUS, to be freed. */
 char *job_status_text(const struct job_status *status);
+
+/* The word for @state in JOB_STATUS. */
+const char *job_state_name(enum job_state state);
 
 #endif

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: MIT
+#include "base/options.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+
+#define DIGITS "0123456789"
+#define FIELD(member) .offset = offsetof(struct options, member)
+
+const struct option_spec option_specs[] = {
+	{ "workers", "FILCH_WORKERS", 'w', OPTION_COUNT, FIELD(workers), .most = WORKERS_MAX,
+	  .inherited = true, .value_name = "N", .help = "worker processes (default: one a core)" },
+	{ "job", "FILCH_JOB", 0, OPTION_PATH, FIELD(job), .value_name = "DIR",
+	  .help = "save work in DIR, and resume from it" },
+	{ "fresh", "FILCH_FRESH", 0, OPTION_FLAG, FIELD(fresh),
+	  .help = "drop the job's saved work and start over" },
+	{ "stats", "FILCH_STATS", 0, OPTION_FLAG, FIELD(stats), .inherited = true,
+	  .help = "print counts on standard error at the end" },
+	{ "overhead", "FILCH_OVERHEAD", 0, OPTION_PERCENT, FIELD(overhead), .inherited = true,
+	  .value_name = "PERCENT", .help = "time that saving may take (default: 1)" },
+	{ "pool", "FILCH_POOL", 0, OPTION_PATH, FIELD(pool), .value_name = "PATH",
+	  .help = "keep the pool in this file, on DAX" },
+	{ "input", "FILCH_INPUT", 0, OPTION_PATHS, FIELD(inputs), .value_name = "FILE",
+	  .help = "a file or folder that the results depend on" },
+	{ "output", "FILCH_OUTPUT", 0, OPTION_PATHS, FIELD(outputs), .value_name = "FILE",
+	  .help = "a file or folder that they do not depend on" },
+	{ 0 }
+};
+
+/* Values that are no longer, or not yet, in the environment. */
+static struct held {
+	char *text;
+	bool typed;
+} held[ARRAY_SIZE(option_specs)];
+
+static void hold(const struct option_spec *spec, char *text, bool typed)
+{
+	free(held[spec - option_specs].text);
+	held[spec - option_specs] = (struct held){ text, typed };
+}
+
+/* An empty variable counts as unset. One that main has set wins over what the process got. */
+static const char *text_of(const struct option_spec *spec)
+{
+	const struct held *kept = &held[spec - option_specs];
+	const char *text = getenv(spec->variable);
+
+	if (kept->typed || !text)
+		text = kept->text;
+	return text && *text ? text : NULL;
+}
+
+/* A filch program that this one starts must not take our folder or our pool. */
+static void __attribute__((constructor(101))) withdraw(void)
+{
+	path_start();
+	for (const struct option_spec *spec = option_specs; spec->name; spec++) {
+		const char *text = getenv(spec->variable);
+
+		if (spec->inherited || !text)
+			continue;
+		hold(spec, xformat("%s", text), false);
+		unsetenv(spec->variable);
+	}
+}
+
+static const struct option_spec *spec_at(size_t offset)
+{
+	const struct option_spec *spec = option_specs;
+
+	while (spec->offset != offset)
+		spec++;
+	return spec;
+}
+
+#define SPEC(member) spec_at(offsetof(struct options, member))
+
+const char *options_job_named(void)
+{
+	return text_of(SPEC(job));
+}
+
+/* Names the option as the user spelt it. */
+static int wrong(const struct option_spec *spec, const char *value, const char *why)
+{
+	if (!held[spec - option_specs].typed)
+		return refuse(EX_USAGE, "%s=%s: %s", spec->variable, quoted(value), why);
+	if (spec->kind == OPTION_FLAG)
+		return refuse(EX_USAGE, "--%s: %s", spec->name, why);
+	if (spec->letter)
+		return refuse(EX_USAGE, "-%c %s (--%s): %s", spec->letter, quoted(value),
+			      spec->name, why);
+	return refuse(EX_USAGE, "--%s %s: %s", spec->name, quoted(value), why);
+}
+
+static int parse_flag(const struct option_spec *spec, const char *text, bool *flag)
+{
+	static const char *const words[] = { "0", "1", "no", "yes", "false", "true", "off", "on" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcasecmp(text, words[i])) {
+			*flag = i % 2;
+			return 0;
+		}
+	}
+	return wrong(spec, text, "give 1 or 0");
+}
+
+static int parse_count(const struct option_spec *spec, const char *text, unsigned int *count)
+{
+	unsigned long value = strtoul(text, NULL, 10);
+	char *why;
+	int status;
+
+	if (!text[strspn(text, DIGITS)] && value >= 1 && value <= spec->most) {
+		*count = (unsigned int)value;
+		return 0;
+	}
+	why = xformat("give a whole number from 1 to %u", spec->most);
+	status = wrong(spec, text, why);
+	free(why);
+	return status;
+}
+
+static int parse_percent(const struct option_spec *spec, const char *text, double *fraction)
+{
+	/* main may have chosen a locale with a decimal comma. */
+	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+	char *end;
+	double value = strtod_l(text, &end, plain);
+
+	freelocale(plain);
+	if (end != text + strspn(text, DIGITS ".") || (*end && strcmp(end, "%")) ||
+	    !(value > 0 && value <= 100))
+		return wrong(spec, text, "give a percentage above 0 and up to 100, such as 0.5");
+	*fraction = value / 100;
+	return 0;
+}
+
+static int parse_path(const struct option_spec *spec, const char *text, char **path)
+{
+	*path = path_absolute(text);
+	return *path ? 0 : wrong(spec, text, "the name is too long");
+}
+
+/* In a list, colons part the names, and a backslash protects a colon or a backslash. */
+static const char *list_next(const char *text, char *name)
+{
+	for (; *text && *text != ':'; text++) {
+		if (*text == '\\' && (text[1] == ':' || text[1] == '\\'))
+			text++;
+		*name++ = *text;
+	}
+	*name = '\0';
+	return text + (*text == ':');
+}
+
+static char *list_with(const char *list, const char *name)
+{
+	char *text = xalloc((list ? strlen(list) : 0) + 2 * strlen(name) + 2);
+	char *end = list ? stpcpy(stpcpy(text, list), ":") : text;
+
+	for (; *name; name++) {
+		if (*name == ':' || *name == '\\')
+			*end++ = '\\';
+		*end++ = *name;
+	}
+	return text;
+}
+
+static int parse_paths(const struct option_spec *spec, const char *text, struct path_list *list)
+{
+	char *name = xalloc(strlen(text) + 1);
+	int status = 0;
+
+	while (*text && !status) {
+		text = list_next(text, name);
+		if (!*name)
+			continue;
+		list->paths = xrealloc(list->paths, (list->count + 1) * sizeof(*list->paths));
+		status = parse_path(spec, name, &list->paths[list->count++]);
+	}
+	free(name);
+	return status;
+}
+
+static int parse(const struct option_spec *spec, const char *text, void *field)
+{
+	switch (spec->kind) {
+	case OPTION_FLAG:
+		return parse_flag(spec, text, field);
+	case OPTION_COUNT:
+		return parse_count(spec, text, field);
+	case OPTION_PERCENT:
+		return parse_percent(spec, text, field);
+	case OPTION_PATH:
+		return parse_path(spec, text, field);
+	default:
+		return parse_paths(spec, text, field);
+	}
+}
+
+static int check_input(const struct options *opt, const char *path)
+{
+	struct stat st;
+
+	/* That a job has lost an input is for the job to say: it is no slip of the keyboard. */
+	if (stat(path, &st) || access(path, R_OK)) {
+		int err = errno;
+		char *manifest = xformat("%s/job.json", opt->job ? opt->job : "");
+		bool resuming = opt->job && !opt->fresh && !access(manifest, F_OK);
+
+		free(manifest);
+		return resuming ? 0 : wrong(SPEC(inputs), path_short(path), strerror(err));
+	}
+	if (!S_ISREG(st.st_mode) && !S_ISDIR(st.st_mode))
+		return wrong(SPEC(inputs), path_short(path), "give a regular file or a folder");
+	return 0;
+}
+
+int options_read(struct options *opt)
+{
+	int status = 0;
+
+	withdraw();
+	*opt = (struct options){ .cores = cores_allowed(), .overhead = 0.01 };
+	opt->workers = opt->cores < WORKERS_MAX ? opt->cores : WORKERS_MAX;
+	for (const struct option_spec *spec = option_specs; spec->name; spec++)
+		if (!status && text_of(spec))
+			status = parse(spec, text_of(spec), (char *)opt + spec->offset);
+	if (!status && opt->fresh && !opt->job)
+		status = wrong(SPEC(fresh), text_of(SPEC(fresh)),
+			       "there is no job to start over; name one with --job");
+	for (size_t i = 0; !status && i < opt->inputs.count; i++)
+		status = check_input(opt, opt->inputs.paths[i]);
+	return status;
+}
+
+int options_give(const struct option_spec *spec, const char *value)
+{
+	if (spec->kind == OPTION_FLAG)
+		value = "1";
+	hold(spec,
+	     spec->kind == OPTION_PATHS ? list_with(text_of(spec), value) : xformat("%s", value),
+	     true);
+	return *value ? 0 : wrong(spec, value, "the value is empty");
+}
+
+/* Paths go out absolute: a script may change folder before it starts the program. */
+static char *export_text(const struct option_spec *spec, const void *field)
+{
+	const struct path_list *list = field;
+	char *text = NULL;
+
+	if (spec->kind == OPTION_PATH)
+		return xformat("%s", *(const char *const *)field);
+	if (spec->kind != OPTION_PATHS)
+		return xformat("%s", text_of(spec));
+	for (size_t i = 0; i < list->count; i++) {
+		char *longer = list_with(text, list->paths[i]);
+
+		free(text);
+		text = longer;
+	}
+	return text;
+}
+
+void options_export(const struct options *opt)
+{
+	for (const struct option_spec *spec = option_specs; spec->name; spec++) {
+		char *text =
+			text_of(spec) ? export_text(spec, (const char *)opt + spec->offset) : NULL;
+
+		if (text && setenv(spec->variable, text, 1))
+			_exit(refuse(EX_OSERR, "cannot set %s: %m", spec->variable));
+		free(text);
+	}
+}

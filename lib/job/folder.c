@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: MIT
+#include "job/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "job/manifest.h"
+#include "store/store.h"
+
+/* A driver that was killed a moment ago may not have begun to exit. */
+#define LIVE_WAIT (200 * MSEC)
+/* One that is exiting, or its agent, may have much memory to free and a slow disk. */
+#define DYING_WAIT (10 * SEC)
+
+/* Above the numbers that programs pick for themselves, and below the usual limit of 1024. */
+#define KEPT_FD_MIN 900
+
+static const char *const records[] = { JOB_STATUS ".new", JOB_STATUS, JOB_MANIFEST ".new",
+				       JOB_MANIFEST };
+
+static bool is_record(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(records); i++)
+		if (!strcmp(name, records[i]))
+			return true;
+	return false;
+}
+
+static bool is_file_systems(const char *name)
+{
+	return !strcmp(name, ".") || !strcmp(name, "..") || !strcmp(name, "lost+found") ||
+	       !strncmp(name, ".nfs", strlen(".nfs"));
+}
+
+static DIR *list(int dir)
+{
+	int fd = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
+
+	if (!stream && fd >= 0)
+		close(fd);
+	return stream;
+}
+
+static bool has_manifest(int dir)
+{
+	size_t size;
+	char *text = folder_read(dir, JOB_MANIFEST, &size);
+	bool ours = text && !strncmp(text, MANIFEST_MAGIC, strlen(MANIFEST_MAGIC));
+
+	free(text);
+	return ours;
+}
+
+int folder_survey(int dir, struct folder_survey *survey)
+{
+	DIR *stream = list(dir);
+	char *doubtful = NULL;
+	struct dirent *entry;
+	bool locked = false;
+	struct stat st;
+	int err;
+
+	*survey = (struct folder_survey){ 0 };
+	if (!stream)
+		return -errno;
+	for (errno = 0; (entry = readdir(stream)); errno = 0) {
+		const char *name = entry->d_name;
+		bool lock = !strcmp(name, JOB_LOCK);
+
+		if (is_file_systems(name) || fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW))
+			continue;
+		if (!S_ISREG(st.st_mode) || !(lock || is_record(name) || store_owns(name))) {
+			if (!survey->foreign)
+				survey->foreign = xformat("%s", name);
+			continue;
+		}
+		if (is_record(name) && st.st_size && !doubtful)
+			doubtful = xformat("%s", name);
+		locked |= lock;
+		survey->files++;
+		survey->segments += store_owns(name);
+		survey->bytes += (uint64_t)st.st_blocks * 512;
+	}
+	err = -errno;
+	closedir(stream);
+
+	/* Anyone may have a job.json or a status.json. */
+	if (doubtful && !survey->foreign && !locked && !survey->segments && !has_manifest(dir))
+		survey->foreign = doubtful;
+	else
+		free(doubtful);
+	return err;
+}
+
+static int remove_file(int dir, const char *name)
+{
+	return unlinkat(dir, name, 0) && errno != ENOENT ? -errno : 0;
+}
+
+int folder_wipe(int dir)
+{
+	DIR *stream = list(dir);
+	struct dirent *entry;
+	int err = 0;
+
+	if (!stream)
+		return -errno;
+	while (!err && (entry = readdir(stream)))
+		if (store_owns(entry->d_name))
+			err = remove_file(dir, entry->d_name);
+	closedir(stream);
+	for (size_t i = 0; !err && i < ARRAY_SIZE(records); i++)
+		err = remove_file(dir, records[i]);
+	return err;
+}
+
+char *folder_read(int dir, const char *name, size_t *size)
+{
+	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	size_t room = 0;
+	char *text = NULL;
+	ssize_t got;
+
+	if (fd < 0)
+		return NULL;
+	*size = 0;
+	do {
+		if (*size == room) {
+			room = room ? 2 * room : 8 * KIB;
+			text = xrealloc(text, room + 1);
+		}
+		got = TEMP_FAILURE_RETRY(read(fd, text + *size, room - *size));
+		*size += got > 0 ? (size_t)got : 0;
+	} while (got > 0);
+	close(fd);
+	if (got < 0) {
+		free(text);
+		return NULL;
+	}
+	text[*size] = '\0';
+	return text;
+}
+
+int folder_write(int dir, const char *name, const char *text)
+{
+	char draft[NAME_MAX];
+	int fd, err = 0;
+
+	snprintf(draft, sizeof(draft), "%s.new", name);
+	fd = openat(dir, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
+	if (fd < 0)
+		return -errno;
+	if (dprintf(fd, "%s", text) < 0)
+		err = -errno;
+	if (close(fd) && !err)
+		err = -errno;
+	if (!err && renameat(dir, draft, dir, name))
+		err = -errno;
+	if (err)
+		unlinkat(dir, draft, 0);
+	return err;
+}
+
+bool folder_driver(int dir, pid_t *pid)
+{
+	int fd = openat(dir, JOB_LOCK, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	struct flock lock = { .l_type = F_WRLCK };
+	bool held = fd >= 0 && !fcntl(fd, F_GETLK, &lock) && lock.l_type != F_UNLCK;
+
+	if (fd >= 0)
+		close(fd);
+	*pid = held && lock.l_pid > 0 ? lock.l_pid : 0;
+	return held;
+}
+
+/* An exiting process loses its executable first, and its locks after all its memory. */
+static bool is_exiting(pid_t pid)
+{
+	char path[32], byte;
+
+	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
+	return pid && readlink(path, &byte, 1) < 0 && errno == ENOENT;
+}
+
+int folder_take(int dir, const char *path)
+{
+	uint64_t start = now_ns();
+	pid_t driver;
+
+	/* Where there is no flock, folder_announce() still keeps two drivers apart. */
+	while ((flock(dir, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) ||
+	       folder_driver(dir, &driver)) {
+		uint64_t waited = now_ns() - start;
+
+		if (waited > LIVE_WAIT && folder_driver(dir, &driver) && !is_exiting(driver))
+			return refuse(
+				EX_DATAERR,
+				"%s is in use by a running job (pid %d); wait for it, or stop it",
+				quoted(path), driver);
+		if (waited > DYING_WAIT)
+			return refuse(
+				EX_DATAERR,
+				"%s is in use by a job that is starting or exiting; try again later",
+				quoted(path));
+		usleep(2000);
+	}
+	return 0;
+}
+
+int folder_announce(int dir, struct kept_fd *kept)
+{
+	int fd = openat(dir, JOB_LOCK, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+	struct flock lock = { .l_type = F_WRLCK };
+
+	if (fd < 0)
+		return -errno;
+	/* Moved first: closing any descriptor of the file drops a record lock. */
+	*kept = fd_keep(fd);
+	return fcntl(kept->fd, F_SETLK, &lock) ? -errno : 0;
+}
+
+struct kept_fd fd_keep(int fd)
+{
+	int high = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_FD_MIN);
+	struct stat st = { 0 };
+
+	if (high >= 0) {
+		close(fd);
+		fd = high;
+	}
+	fstat(fd, &st);
+	return (struct kept_fd){ fd, st.st_dev, st.st_ino };
+}
+
+bool fd_still_kept(const struct kept_fd *kept)
+{
+	struct stat st;
+
+	return kept->ino && !fstat(kept->fd, &st) && st.st_dev == kept->dev &&
+	       st.st_ino == kept->ino;
+}
+
+void fd_release(struct kept_fd *kept)
+{
+	if (fd_still_kept(kept))
+		close(kept->fd);
+	*kept = (struct kept_fd){ .fd = -1 };
+}

@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+#include "job/job.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "job/folder.h"
+#include "job/inputs.h"
+#include "job/manifest.h"
+#include "job/program.h"
+
+/* A manifest rests for this long a byte after it is handed out: at most 20 MB a second. */
+#define REST_PER_BYTE 50
+
+static struct {
+	const char *path;
+	struct kept_fd dir, lock;
+	char *members; /* those of the manifest that never change; NULL without a job */
+	uint64_t rested;
+} own;
+
+static _Thread_local bool forking_agent;
+
+/* An flock belongs to the open file, so the child gets another in the same place. */
+static void drop_exclusion(void)
+{
+	int fd;
+
+	if (forking_agent || !fd_still_kept(&own.dir))
+		return;
+	fd = openat(own.dir.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 || dup3(fd, own.dir.fd, O_CLOEXEC) < 0)
+		fd_release(&own.dir);
+	if (fd >= 0)
+		close(fd);
+}
+
+static void __attribute__((constructor)) guard_forks(void)
+{
+	pthread_atfork(NULL, NULL, drop_exclusion);
+}
+
+pid_t job_fork(void)
+{
+	pid_t pid;
+
+	forking_agent = true;
+	pid = fork();
+	forking_agent = false;
+	return pid;
+}
+
+void job_detach(struct job *job)
+{
+	fd_release(&own.lock);
+	fd_release(&own.dir);
+	job->dir = -1;
+}
+
+static int unusable(const char *doing, int err)
+{
+	return refuse(EX_IOERR, "cannot %s the job folder %s: %s; mend that, or name another",
+		      doing, quoted(own.path), strerror(-err));
+}
+
+static int open_folder(const char *path)
+{
+	int err = path_make_folders(path), fd;
+
+	if (err)
+		return unusable("create", err);
+	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 && errno == ENOTDIR)
+		return refuse(EX_DATAERR,
+			      "%s is a file, not a job folder; name a new or empty folder",
+			      quoted(own.path));
+	if (fd < 0)
+		return unusable("open", -errno);
+	own.dir = fd_keep(fd);
+	return folder_take(own.dir.fd, own.path);
+}
+
+static int survey_folder(struct folder_survey *survey)
+{
+	int err = folder_survey(own.dir.fd, survey), status = 0;
+
+	if (err)
+		status = unusable("list", err);
+	else if (survey->foreign)
+		status = refuse(
+			EX_DATAERR,
+			"%s holds other files than a job's, such as %s; name a new or empty folder, or move them",
+			quoted(own.path), quoted(survey->foreign));
+	free(survey->foreign);
+	return status;
+}
+
+/* Leaves @saved NULL for a new job. Without segments a bad manifest has nothing to vouch for. */
+static int read_manifest(bool has_segments, json_t **saved)
+{
+	enum manifest_state state = manifest_read(own.dir.fd, saved);
+
+	if (state == MANIFEST_UNREADABLE)
+		return unusable("read " JOB_MANIFEST " in", -errno);
+	if (state == MANIFEST_OTHER_FORMAT)
+		return refuse(
+			EX_DATAERR,
+			"%s is in the format of another version of filch; use that version, or start over with --fresh",
+			quoted(own.path));
+	if (state == MANIFEST_GOOD || !has_segments)
+		return 0;
+	return refuse(EX_IOERR,
+		      "%s has saved work, but its " JOB_MANIFEST
+		      " is %s; restore it, or start over with --fresh",
+		      quoted(own.path), state == MANIFEST_NONE ? "missing or empty" : "damaged");
+}
+
+static int identify(struct job *job, const struct options *opt, const json_t *saved)
+{
+	json_t *now = program_describe(saved);
+	int status = saved ? program_compare(saved, now, own.path) : 0;
+
+	job->resumed = saved;
+	job->key = saved ? u64_from_json(json_object_get(saved, "key")) : random_u64();
+	json_object_set_new(now, "key", u64_to_json(job->key));
+	own.members = text_of_json(now, JSON_EMBED);
+	return status ? status : inputs_open(opt, saved, own.path);
+}
+
+static char *manifest_text(void)
+{
+	char *members = NULL, *text;
+	size_t size = 0;
+	FILE *to = open_memstream(&members, &size);
+
+	if (to) {
+		fprintf(to, "%s,\n", own.members);
+		inputs_save(to, own.path);
+	}
+	if (!to || ferror(to) || fclose(to))
+		_exit(refuse(EX_OSERR, "out of memory"));
+	text = manifest_seal(members, size);
+	free(members);
+	return text;
+}
+
+/* The first step that alters the folder. */
+static int move_in(const struct job *job)
+{
+	int err = faccessat(own.dir.fd, ".", W_OK, AT_EACCESS) ?
+			  -errno :
+			  folder_announce(own.dir.fd, &own.lock);
+
+	if (!err && !job->resumed)
+		err = folder_wipe(own.dir.fd);
+	if (!err && !job->resumed) {
+		char *text = manifest_text();
+
+		err = folder_write(own.dir.fd, JOB_MANIFEST, text);
+		free(text);
+	}
+	return err ? unusable("write to", err) : 0;
+}
+
+static int open_job(struct job *job, const struct options *opt)
+{
+	struct folder_survey survey;
+	json_t *saved = NULL;
+	int status = open_folder(opt->job);
+
+	if (!status)
+		status = survey_folder(&survey);
+	if (!status && !opt->fresh)
+		status = read_manifest(survey.segments, &saved);
+	if (!status)
+		status = identify(job, opt, saved);
+	json_decref(saved);
+	return status ? status : move_in(job);
+}
+
+int job_open(struct job *job, const struct options *opt)
+{
+	char real[PATH_MAX];
+	int status;
+
+	own.path = path_short(opt->job);
+	*job = (struct job){ .path = own.path };
+	inputs_pause();
+	watch_start();
+	status = open_job(job, opt);
+	if (status) {
+		job_detach(job);
+		free(own.members);
+		own.members = NULL;
+	} else {
+		job->dir = own.dir.fd;
+		path_real(real, opt->job);
+		registry_add(real);
+		/* Whatever is in the folder now, nobody has synced it. */
+		inputs_lock();
+		input_table.changed = true;
+		inputs_unlock();
+	}
+	inputs_resume();
+	return status;
+}
+
+static void add_library(const char *path)
+{
+	watch_path(path, SPELT_ABSOLUTE, 0);
+}
+
+static bool manifest_changed(void)
+{
+	bool changed;
+
+	if (!own.members)
+		return false;
+	inputs_pause();
+	stdin_check();
+	program_late_libraries(add_library);
+	inputs_lock();
+	changed = input_table.changed;
+	inputs_unlock();
+	inputs_resume();
+	return changed;
+}
+
+bool job_manifest_resting(uint64_t now)
+{
+	return now < own.rested && manifest_changed();
+}
+
+char *job_manifest_update(void)
+{
+	char *text;
+
+	if (!manifest_changed())
+		return NULL;
+	inputs_pause();
+	text = manifest_text();
+	inputs_resume();
+	own.rested = now_ns() + strlen(text) * REST_PER_BYTE;
+	return text;
+}

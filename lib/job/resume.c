@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/path.h"
+#include "job/inputs.h"
+#include "job/manifest.h"
+#include "job/program.h"
+
+#define WAYS_OUT "exempt it with --output, or start over with --fresh"
+
+/* The job in messages, and the working folder of the start that wrote its manifest. */
+struct earlier {
+	const char *job;
+	char *start;
+};
+
+static const char *shown(const char *path)
+{
+	return strcmp(path, STDIN_PATH) ? quoted(path_short(path)) : "standard input";
+}
+
+/* Why no later start can tell whether it has the same input, or NULL. */
+static const char *obstacle(const struct content *content)
+{
+	switch (content->kind) {
+	case CONTENT_STREAM:
+		return "is a pipe or a terminal, whose bytes cannot be compared";
+	case CONTENT_UNREADABLE:
+		return "could not be read for comparing";
+	case CONTENT_UNSTEADY:
+		return "changed while the job ran";
+	default:
+		return NULL;
+	}
+}
+
+static const char *remedy(const char *path, const struct content *content)
+{
+	if (content->kind != CONTENT_STREAM)
+		return "if no result depends on it, exempt it with --output";
+	return strcmp(path, STDIN_PATH) ?
+		       "give a regular file, or exempt it with --output" :
+		       "redirect it from a file, or exempt it with --output " STDIN_PATH;
+}
+
+/* The same place as @path, seen from this start's folder, or NULL if it is just @path. */
+static const char *moved(char to[PATH_MAX], const char *path, const struct earlier *earlier)
+{
+	const char *rest = path_beneath(path, earlier->start);
+
+	if (!rest || !strcmp(path, STDIN_PATH) || !strcmp(earlier->start, path_start()))
+		return NULL;
+	return path_join(to, path_start(), rest) ? to : NULL;
+}
+
+/* What the program has already seen counts for more than what is there by now. */
+static struct input *look_at(const char *path, const struct sighting *was)
+{
+	struct input *input = inputs_find(path);
+	struct sighting seen = *was;
+	char real[PATH_MAX] = STDIN_PATH;
+
+	if (input)
+		seen.content = input->first.content;
+	else if (strcmp(path, STDIN_PATH))
+		seen.content = content_at(path, &was->content);
+	else
+		seen.content = stdin_content();
+	if (strcmp(path, STDIN_PATH))
+		path_real(real, path);
+	inputs_add(path, real, &seen);
+	input = inputs_find(path);
+	input->saved = true;
+	return input;
+}
+
+static int check(const char *path, const struct sighting *was, const struct earlier *earlier)
+{
+	const struct input *input = look_at(path, was);
+	const char *change = content_change(&was->content, &input->first.content);
+
+	if (input_is_exempt(input))
+		return 0;
+	if (obstacle(&was->content))
+		return refuse(EX_DATAERR, "%s cannot resume: %s %s; start over with --fresh (%s)",
+			      quoted(earlier->job), shown(path), obstacle(&was->content),
+			      remedy(path, &was->content));
+	if (!change)
+		return 0;
+	if (was->content.kind == CONTENT_ABSENT)
+		return refuse(
+			EX_DATAERR,
+			"%s was started without %s, which the program looked for; remove it, " WAYS_OUT,
+			quoted(earlier->job), shown(path));
+	return refuse(EX_DATAERR,
+		      "%s was started with another %s (%s); restore it, or start over with --fresh",
+		      quoted(earlier->job), shown(path), change);
+}
+
+/*
+ * From another folder, a relative name means the file there. An absolute one may be fixed, or
+ * may have been made from the working folder: check whichever of the two files exist.
+ */
+static int check_saved(const json_t *json, const struct earlier *earlier)
+{
+	char *path = bytes_from_json(json_object_get(json, "path")), there[PATH_MAX];
+	struct sighting was = {
+		.spelt = (json_is_true(json_object_get(json, "relative")) ? SPELT_RELATIVE : 0) |
+			 (json_is_true(json_object_get(json, "absolute")) ? SPELT_ABSOLUTE : 0),
+		.when = json_is_true(json_object_get(json, "read")) ? 0 : NEVER,
+		.content = content_from_json(json),
+	};
+	bool at_new = moved(there, path, earlier) &&
+		      ((was.spelt & SPELT_RELATIVE) || !access(there, F_OK));
+	bool at_old = !at_new || ((was.spelt & SPELT_ABSOLUTE) && !access(path, F_OK));
+	int status = at_new ? check(there, &was, earlier) : 0;
+
+	if (!status && at_old)
+		status = check(path, &was, earlier);
+	free(path);
+	return status;
+}
+
+static void add_output(const char *path, enum use use)
+{
+	inputs_add(path, path, &(struct sighting){ .use = use });
+}
+
+static int load(const json_t *saved, const char *job)
+{
+	struct earlier earlier = { job, bytes_from_json(json_object_get(saved, "folder")) };
+	const json_t *outputs = json_object_get(saved, "outputs");
+	const json_t *inputs = json_object_get(saved, "inputs");
+	char there[PATH_MAX];
+	int status = 0;
+
+	for (size_t i = 0; i < json_array_size(outputs); i++) {
+		char *path = bytes_from_json(json_array_get(outputs, i));
+
+		add_output(path, USE_WRITE);
+		if (moved(there, path, &earlier))
+			add_output(there, USE_WRITE);
+		free(path);
+	}
+	for (size_t i = 0; !status && i < json_array_size(inputs); i++)
+		status = check_saved(json_array_get(inputs, i), &earlier);
+	free(earlier.start);
+	return status;
+}
+
+/* The manifest has all that was read before the first run, so nothing new may be by now. */
+static int refuse_new(const char *job)
+{
+	const struct input *input;
+
+	idmap_for_each(input, &input_table.inputs)
+		if (!input->saved && input->first.content.kind != CONTENT_ABSENT &&
+		    !input_is_exempt(input))
+			return refuse(
+				EX_DATAERR,
+				"%s was started without the input %s; leave it out, " WAYS_OUT,
+				quoted(job), shown(input->path));
+	return 0;
+}
+
+/* A folder stands for the files in it. One that the program writes there is still an output. */
+static int add_named(char *path)
+{
+	FTS *walk = fts_open((char *[]){ path, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL);
+	FTSENT *entry;
+	int status = walk ? 0 : refuse(EX_USAGE, "--input %s: %m", shown(path));
+
+	while (!status && (entry = fts_read(walk))) {
+		int info = entry->fts_info;
+
+		if (info == FTS_F)
+			watch_path(entry->fts_path, SPELT_ABSOLUTE, entry->fts_level ? NEVER : 0);
+		else if (info == FTS_DNR || info == FTS_ERR || info == FTS_NS)
+			status = refuse(EX_USAGE, "--input %s: %s", shown(entry->fts_path),
+					strerror(entry->fts_errno));
+	}
+	if (walk)
+		fts_close(walk);
+	return status;
+}
+
+static void add_argument(const char *name)
+{
+	char path[PATH_MAX];
+
+	if (path_join(path, path_start(), name) && !access(path, R_OK))
+		watch_path(path, *name == '/' ? SPELT_ABSOLUTE : SPELT_RELATIVE, NEVER);
+}
+
+static void add_arguments(char *const *argv)
+{
+	while (*argv && *++argv) {
+		const char *value = strchr(*argv, '=');
+
+		add_argument(*argv);
+		if (value)
+			add_argument(value + 1);
+	}
+}
+
+/* The shell opened these for the program. */
+static void add_redirections(void)
+{
+	char real[PATH_MAX];
+
+	if (realpath("/proc/self/fd/1", real))
+		add_output(real, USE_TEMPORARY);
+	if (realpath("/proc/self/fd/2", real))
+		add_output(real, USE_TEMPORARY);
+}
+
+int inputs_open(const struct options *opt, const json_t *saved, const char *path)
+{
+	int status = 0;
+
+	inputs_lock();
+	inputs_excuse(opt->job);
+	if (opt->pool)
+		inputs_excuse(opt->pool);
+	for (size_t i = 0; i < opt->outputs.count; i++)
+		inputs_excuse(opt->outputs.paths[i]);
+	add_redirections();
+	stdin_check();
+	if (saved)
+		status = load(saved, path);
+	else
+		add_arguments(program_arguments());
+	for (size_t i = 0; !status && i < opt->inputs.count; i++)
+		status = add_named(opt->inputs.paths[i]);
+	if (!status && saved)
+		status = refuse_new(path);
+	inputs_unlock();
+	return status;
+}
+
+static char *line_for(const struct input *input)
+{
+	const struct sighting *first = &input->first;
+	json_t *json = json_pack("{so}", "path", bytes_to_json(input->path));
+
+	if (first->spelt & SPELT_RELATIVE)
+		json_object_set_new(json, "relative", json_true());
+	if (first->spelt & SPELT_ABSOLUTE)
+		json_object_set_new(json, "absolute", json_true());
+	if (first->when != NEVER)
+		json_object_set_new(json, "read", json_true());
+	return text_of_json(content_to_json(&first->content, json), JSON_COMPACT);
+}
+
+static void put_line(FILE *to, const char *line, size_t *count)
+{
+	fputs((*count)++ ? ",\n" : "\n", to);
+	fputs(line, to);
+}
+
+static void warn(struct input *input, const char *job)
+{
+	const struct content *content = &input->first.content;
+
+	if (input->warned || !obstacle(content))
+		return;
+	input->warned = true;
+	say("%s will not be able to resume: %s %s; %s", quoted(job), shown(input->path),
+	    obstacle(content), remedy(input->path, content));
+}
+
+/* Each line is made once, so that writing a long table again is little more than a copy. */
+void inputs_save(FILE *to, const char *path)
+{
+	char *start = text_of_json(bytes_to_json(path_start()), 0);
+	size_t inputs = 0, outputs = 0;
+	const struct output *output;
+	struct input *input;
+
+	inputs_lock();
+	fprintf(to, "\"folder\": %s,\n\"inputs\": [", start);
+	idmap_for_each(input, &input_table.inputs) {
+		if (input_is_exempt(input))
+			continue;
+		if (!input->line)
+			input->line = line_for(input);
+		put_line(to, input->line, &inputs);
+		warn(input, path);
+	}
+	fputs("],\n\"outputs\": [", to);
+	idmap_for_each(output, &input_table.outputs)
+		if (output->line)
+			put_line(to, output->line, &outputs);
+	fputs("]", to);
+	input_table.changed = false;
+	inputs_unlock();
+	free(start);
+}
