@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -153,8 +154,12 @@ char *folder_read(int dir, const char *name, size_t *size)
 int folder_write(int dir, const char *name, const char *text)
 {
 	char draft[NAME_MAX];
+	struct rlimit limit;
 	int fd, err = 0;
 
+	/* The write would raise SIGXFSZ in the user's process. */
+	if (!getrlimit(RLIMIT_FSIZE, &limit) && limit.rlim_cur < strlen(text))
+		return -EFBIG;
 	snprintf(draft, sizeof(draft), "%s.new", name);
 	fd = openat(dir, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
 	if (fd < 0)

@@ -203,6 +203,8 @@ void inputs_add(const char *path, const char *real, const struct sighting *seen)
 
 void inputs_forward(void (*send)(const void *note, size_t size))
 {
+	/* A worker need not have come from fork(). */
+	after_fork();
 	forward = send;
 }
 

@@ -14,24 +14,18 @@
 #include "job/manifest.h"
 #include "job/program.h"
 
-/* A manifest rests for this long a byte after it is handed out: at most 20 MB a second. */
-#define REST_PER_BYTE 50
-
 static struct {
 	const char *path;
 	struct kept_fd dir, lock;
 	char *members; /* those of the manifest that never change; NULL without a job */
-	uint64_t rested;
 } own;
-
-static _Thread_local bool forking_agent;
 
 /* An flock belongs to the open file, so the child gets another in the same place. */
 static void drop_exclusion(void)
 {
 	int fd;
 
-	if (forking_agent || !fd_still_kept(&own.dir))
+	if (!fd_still_kept(&own.dir))
 		return;
 	fd = openat(own.dir.fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (fd < 0 || dup3(fd, own.dir.fd, O_CLOEXEC) < 0)
@@ -43,16 +37,6 @@ static void drop_exclusion(void)
 static void __attribute__((constructor)) guard_forks(void)
 {
 	pthread_atfork(NULL, NULL, drop_exclusion);
-}
-
-pid_t job_fork(void)
-{
-	pid_t pid;
-
-	forking_agent = true;
-	pid = fork();
-	forking_agent = false;
-	return pid;
 }
 
 void job_detach(struct job *job)
@@ -231,11 +215,6 @@ static bool manifest_changed(void)
 	return changed;
 }
 
-bool job_manifest_resting(uint64_t now)
-{
-	return now < own.rested && manifest_changed();
-}
-
 char *job_manifest_update(void)
 {
 	char *text;
@@ -245,6 +224,5 @@ char *job_manifest_update(void)
 	inputs_pause();
 	text = manifest_text();
 	inputs_resume();
-	own.rested = now_ns() + strlen(text) * REST_PER_BYTE;
 	return text;
 }

@@ -24,15 +24,10 @@ struct job {
 
 /*
  * Create or reopen the folder @opt->job for this process, and lock it. Returns 0, or an
- * exit status after saying why; the folder is then as it was.
+ * exit status after saying why; the folder is then as it was. A child of fork() does not hold
+ * the lock. One of a bare clone(), as the agent is, does for as long as it keeps job->dir open.
  */
 int job_open(struct job *job, const struct options *opt);
-
-/*
- * fork() for the agent. Until this child has gone no other run gets the folder, as long as
- * it keeps job->dir open. Children of a plain fork() do not hold the folder.
- */
-pid_t job_fork(void);
 
 /* In a process forked from the driver that is not the agent: let go of the folder. */
 void job_detach(struct job *job);
@@ -42,12 +37,6 @@ void job_detach(struct job *job);
  * be durable before any fact that is learnt after this call.
  */
 char *job_manifest_update(void);
-
-/*
- * Whether the manifest has changed, but is so long that writing it again at @now would make
- * a job of many files quadratic. Hold back job_manifest_update() and facts while this is so.
- */
-bool job_manifest_resting(uint64_t now);
 
 /*
  * In a worker: pass each file that the program is first seen to use to @send, as a note of
