@@ -177,14 +177,18 @@ static void wind_up(void)
 	}
 }
 
-void agent_serve(const struct job *job, bool try_ring, int socket)
+void agent_serve(const struct agent_setup *setup, int socket)
 {
+	const struct job *job = &setup->job;
+
 	agent.dir = job->dir;
 	agent.socket = socket;
-	disk_open(&agent.disk, try_ring);
+	disk_open(&agent.disk, !setup->no_ring);
 	writer_init(&agent.writer, &agent.disk, job->dir, job->key);
-	/* A new job will need this, and a short one should not wait for it at its exit. */
-	if (!job->resumed)
+	/* A new job's manifest is synced now, so that a short job need not wait at its exit. */
+	if (setup->successor)
+		agent.manifest = MANIFEST_DOUBTFUL;
+	else if (!job->resumed)
 		secure_manifest();
 	while (read_orders()) {
 		if (agent.commit_due && now_ns() >= agent.commit_at)

@@ -11,13 +11,19 @@
 
 #include "job/job.h"
 
+struct agent_setup {
+	struct job job;
+	bool no_ring;	/* trying io_uring has killed an agent */
+	bool successor; /* an earlier agent may have met an error that is reported only once */
+};
+
 /*
- * Start an agent for @job, and set @socket to the driver's end. Returns its pid, which only
- * a wait with __WALL sees, or -errno.
+ * Start an agent, and set @socket to the driver's end. Returns its pid, which only a wait
+ * with __WALL sees, or -errno.
  */
-pid_t agent_spawn(const struct job *job, bool try_ring, int *socket);
+pid_t agent_spawn(const struct agent_setup *setup, int *socket);
 
 /* In the agent: carry out the orders that come on @socket, to their end. */
-void agent_serve(const struct job *job, bool try_ring, int socket);
+void agent_serve(const struct agent_setup *setup, int socket);
 
 #endif

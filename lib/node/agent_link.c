@@ -8,8 +8,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "node/agent.h"
-
 /* An agent that a dead disk holds in the kernel outlasts SIGKILL, and is left to init. */
 #define KILL_WAIT (50 * MSEC)
 #define REAP_POLL (50 * USEC)
@@ -21,12 +19,12 @@ static void close_socket(struct agent_link *link)
 	link->socket = -1;
 }
 
-int link_open(struct agent_link *link, const struct job *job, bool try_ring)
+int link_open(struct agent_link *link, const struct agent_setup *setup)
 {
 	pid_t pid;
 
 	close_socket(link);
-	pid = agent_spawn(job, try_ring, &link->socket);
+	pid = agent_spawn(setup, &link->socket);
 	if (pid < 0)
 		return pid;
 	link->pid = pid;

@@ -5,7 +5,7 @@
 
 #include <poll.h>
 
-#include "job/job.h"
+#include "node/agent.h"
 #include "node/agent_wire.h"
 
 struct agent_link {
@@ -17,7 +17,7 @@ struct agent_link {
 };
 
 /* Start an agent. Returns 0 or -errno. */
-int link_open(struct agent_link *link, const struct job *job, bool try_ring);
+int link_open(struct agent_link *link, const struct agent_setup *setup);
 
 /* Room for the body of the next order; link_push() queues that order. */
 void *link_body(struct agent_link *link, size_t room);

@@ -96,16 +96,16 @@ static void follow_driver(struct lifeline *line)
 	prctl(PR_SET_PDEATHSIG, watched ? SIGCONT : SIGKILL);
 }
 
-static _Noreturn void become_agent(const struct job *job, bool try_ring, struct lifeline *line)
+static _Noreturn void become_agent(const struct agent_setup *setup, struct lifeline *line)
 {
-	const int keep[] = { STDERR_FILENO, job->dir, line->socket, line->pidfd };
+	const int keep[] = { STDERR_FILENO, setup->job.dir, line->socket, line->pidfd };
 
 	inputs_pause();
 	prctl(PR_SET_NAME, "filch-agent");
 	reset_signals();
 	close_others(keep, ARRAY_SIZE(keep));
 	follow_driver(line);
-	agent_serve(job, try_ring, line->socket);
+	agent_serve(setup, line->socket);
 	_exit(0);
 }
 
@@ -120,7 +120,7 @@ static int above_stdio(int fd)
 	return moved;
 }
 
-pid_t agent_spawn(const struct job *job, bool try_ring, int *socket)
+pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 {
 	struct lifeline line = { .driver = getpid() };
 	sigset_t all, old;
@@ -139,7 +139,7 @@ pid_t agent_spawn(const struct job *job, bool try_ring, int *socket)
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	pid = (pid_t)syscall(SYS_clone, 0UL, 0UL, 0UL, 0UL, 0UL);
 	if (!pid)
-		become_agent(job, try_ring, &line);
+		become_agent(setup, &line);
 	if (pid < 0)
 		pid = -errno;
 	pthread_sigmask(SIG_SETMASK, &old, NULL);

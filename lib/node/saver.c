@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "node/agent_link.h"
+#include "node/saver_health.h"
 #include "store/format.h"
 
 _Static_assert(SAVER_FACT_MAX <= STORE_FACT_MAX, "a record must hold any fact");
@@ -22,7 +23,6 @@ _Static_assert(SAVER_FACT_MAX <= STORE_FACT_MAX, "a record must hold any fact");
 #define SLACK (64 * KIB)
 #define FINAL_SLACK (4 * KIB)
 
-#define STALL (2 * SEC)
 #define RETRY_MIN (100 * MSEC)
 #define RETRY_MAX (2 * SEC)
 #define PROMPT_RESTARTS 3
@@ -36,21 +36,16 @@ enum phase {
 };
 
 static struct {
-	struct job job;
+	struct agent_setup setup;
+	struct health health;
 	struct fact_source source;
 	struct saver_state state;
 	struct agent_link link;
 	pid_t driver; /* 0 outside saver_start() and saver_finish() */
-	bool no_ring;
 	enum phase phase;
 	bool pulling;
 	uint64_t pull_at, retry_at, backoff;
 	unsigned int deaths; /* since the last commit */
-
-	/* Positions in the stream: after the last order to store, and the last that is durable. */
-	uint64_t needed, durable;
-	uint64_t protected_at;	     /* with this much durable, the store lacks nothing old */
-	uint64_t waited, stepped_at; /* for the agent, since its last report */
 
 	uint64_t slack;
 	uint64_t stored;		      /* the sizes of the facts in the segment */
@@ -61,14 +56,6 @@ static struct {
 	bool manifest_due, status_due;
 } saver = { .link.socket = -1 };
 
-static void lose_protection(const char *what, const char *why)
-{
-	if (saver.state.protected)
-		say("%s: protection is lost: %s: %s; the job goes on, and saving is retried",
-		    saver.job.path, what, why);
-	saver.state.protected = false;
-}
-
 static void give_up_segment(void)
 {
 	saver.phase = FAILED;
@@ -78,7 +65,7 @@ static void give_up_segment(void)
 
 static void fail(const char *what, const char *why)
 {
-	lose_protection(what, why);
+	health_lose(&saver.health, what, why);
 	give_up_segment();
 	saver.retry_at = now_ns() + saver.backoff;
 	saver.backoff = saver.backoff < RETRY_MAX / 2 ? 2 * saver.backoff : RETRY_MAX;
@@ -86,21 +73,14 @@ static void fail(const char *what, const char *why)
 
 static void take_report(const struct agent_report *report)
 {
-	saver.waited = 0;
 	saver.bytes_durable = report->bytes;
 	if (report->error) {
 		fail(report->in_manifest ? "cannot write " JOB_MANIFEST : "cannot write a segment",
 		     strerror(report->error));
-		return;
+	} else if (health_commit(&saver.health, report->position)) {
+		saver.backoff = RETRY_MIN;
+		saver.deaths = 0;
 	}
-	saver.durable = report->position;
-	if (saver.durable < saver.protected_at)
-		return;
-	if (!saver.state.protected)
-		say("%s: protection is regained", saver.job.path);
-	saver.state.protected = true;
-	saver.backoff = RETRY_MIN;
-	saver.deaths = 0;
 }
 
 static void agent_died(void)
@@ -112,7 +92,7 @@ static void agent_died(void)
 	saver.state.agent_deaths++;
 	/* Some sandboxes kill for io_uring, where most refuse it. */
 	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
-		saver.no_ring = true;
+		saver.setup.no_ring = true;
 	if (++saver.deaths > PROMPT_RESTARTS) {
 		fail("the agent keeps dying", why);
 		return;
@@ -132,26 +112,10 @@ static void hear_agent(void)
 		agent_died();
 }
 
-/* A long gap between steps counts for little: the whole job may have been suspended. */
-static void check_stall(uint64_t now)
-{
-	uint64_t gap = now > saver.stepped_at ? now - saver.stepped_at : 0;
-
-	saver.stepped_at = now;
-	if (saver.phase == FAILED || saver.durable >= saver.needed)
-		return;
-	saver.waited += gap < STALL / 8 ? gap : STALL / 8;
-	if (saver.waited < STALL || !saver.state.protected)
-		return;
-	lose_protection("the disk does not answer", "a write has taken over 2 seconds");
-	if (saver.protected_at < saver.needed)
-		saver.protected_at = saver.needed;
-}
-
 static void push(enum order_kind kind, size_t size)
 {
 	link_push(&saver.link, kind, size);
-	saver.needed = saver.link.position;
+	saver.health.needed = saver.link.position;
 }
 
 static void push_manifest(void)
@@ -165,7 +129,7 @@ static void push_manifest(void)
 		return;
 	}
 	link_push_text(&saver.link, ORDER_MANIFEST, saver.manifest);
-	saver.needed = saver.link.position;
+	saver.health.needed = saver.link.position;
 	saver.manifest_due = false;
 }
 
@@ -184,17 +148,16 @@ static void end_copy(void)
 	saver.phase = APPENDING;
 	saver.copied = saver.stored;
 	saver.copied_live = saver.source.live_bytes();
-	if (saver.protected_at == UINT64_MAX)
-		saver.protected_at = saver.needed;
+	health_copied(&saver.health);
 }
 
 static int start_agent(void)
 {
-	int err = link_open(&saver.link, &saver.job, !saver.no_ring);
+	int err = link_open(&saver.link, &saver.setup);
 
 	saver.state.agent = saver.link.pid;
 	saver.status_due = saver.status;
-	saver.durable = 0;
+	saver.setup.successor = true;
 	return err;
 }
 
@@ -210,8 +173,7 @@ static void retry(void)
 		return;
 	saver.bytes_before = saver.state.bytes_stored;
 	saver.bytes_durable = 0;
-	saver.protected_at = UINT64_MAX;
-	saver.waited = 0;
+	health_doubt(&saver.health);
 	saver.manifest_due = true;
 	push(ORDER_RETRY, 0);
 	push_manifest();
@@ -302,8 +264,9 @@ void saver_step(uint64_t now)
 	if (now >= saver.pull_at)
 		want_facts(now);
 	hear_agent();
-	check_stall(now);
-	if (saver.phase == FAILED && now >= saver.retry_at)
+	if (saver.phase != FAILED)
+		health_check(&saver.health, now);
+	else if (now >= saver.retry_at)
 		retry();
 	if (is_connected())
 		send_orders();
@@ -314,7 +277,8 @@ int saver_start(const struct job *job, const struct fact_source *source)
 	int err;
 
 	saver_detach();
-	saver.job = *job;
+	saver.setup.job = *job;
+	saver.health.path = job->path;
 	saver.source = *source;
 	inputs_pause();
 	err = store_probe(job->dir);
@@ -327,7 +291,7 @@ int saver_start(const struct job *job, const struct fact_source *source)
 		return refuse(EX_OSERR, "cannot start the agent for %s: %s; see ulimit -u and -n",
 			      job->path, strerror(-err));
 	saver.driver = getpid();
-	saver.state.protected = true;
+	saver.health.protected = true;
 	saver.backoff = RETRY_MIN;
 	saver.slack = SLACK;
 	saver.pull_at = now_ns() + PULL_PERIOD;
@@ -374,7 +338,7 @@ static bool hand_over(uint64_t deadline, bool patient)
 		dying = saver.state.agent && !is_connected();
 		if (!has_more() && !dying)
 			return true;
-		if (now >= deadline || (!patient && saver.waited >= STALL))
+		if (now >= deadline || (!patient && health_stalled(&saver.health)))
 			return false;
 		saver_pollfd(&fd);
 		link_wait(&fd, MSEC);
@@ -400,7 +364,7 @@ static bool try_finish(uint64_t deadline)
 	left = link_close(&saver.link, deadline, &report);
 	if (report.position != UINT64_MAX)
 		take_report(&report);
-	if (sent && left && saver.phase != FAILED && saver.durable >= saver.needed)
+	if (sent && left && saver.phase != FAILED && saver.health.durable >= saver.health.needed)
 		return true;
 	if (!left && !saver.link.pid && now_ns() < deadline)
 		agent_died();
@@ -421,11 +385,11 @@ bool saver_finish(uint64_t limit_ns)
 	do {
 		durable = try_finish(deadline);
 	} while (!durable && --tries && now_ns() < deadline);
-	if (!durable && saver.state.protected)
+	if (!durable && saver.health.protected)
 		say("%s: protection is lost: the last commit did not end in time; "
 		    "a resume may do the latest work again",
-		    saver.job.path);
-	saver.state.protected = durable;
+		    saver.health.path);
+	saver.health.protected = durable;
 	saver.state.agent = 0;
 	saver.driver = 0;
 	return durable;
@@ -452,5 +416,6 @@ void saver_detach(void)
 
 const struct saver_state *saver_state(void)
 {
+	saver.state.protected = saver.health.protected;
 	return &saver.state;
 }

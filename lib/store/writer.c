@@ -215,14 +215,21 @@ int writer_commit(struct writer *w)
 	return err || w->alone ? err : replace_others(w);
 }
 
+/* On a full disk, the next segment needs the room that this one's dead bytes take. */
+static int free_uncommitted(const struct writer *w)
+{
+	if (!w->marked)
+		return delete_segment(w->dir, w->segment);
+	return w->written > w->committed && ftruncate(w->fd, (off_t)w->committed) ? -errno : 0;
+}
+
 void writer_drop(struct writer *w)
 {
 	if (w->mark_fd >= 0)
 		close(w->mark_fd);
 	if (w->fd >= 0) {
+		free_uncommitted(w);
 		close(w->fd);
-		if (!w->marked)
-			delete_segment(w->dir, w->segment);
 	}
 	w->fd = -1;
 	w->mark_fd = -1;

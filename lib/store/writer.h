@@ -41,7 +41,7 @@ void writer_whole(struct writer *w);
 /* Make all that was added durable. */
 int writer_commit(struct writer *w);
 
-/* Close the segment with no commit. One that never became whole is deleted, to free its room. */
+/* Close the segment and cut off what is not committed. One that was never whole is deleted. */
 void writer_drop(struct writer *w);
 
 #endif
