@@ -73,7 +73,7 @@ const char *path_beneath(const char *path, const char *folder)
 {
 	size_t size = strcmp(folder, "/") ? strlen(folder) : 0;
 
-	if (strncmp(path, folder, size) || (path[size] && path[size] != '/'))
+	if (strncmp(path, folder, size) != 0 || (path[size] && path[size] != '/'))
 		return NULL;
 	return path + size + (path[size] == '/');
 }

@@ -43,10 +43,10 @@ static void *find_next(_Atomic(void *) *cache, const char *name)
 }
 
 /* The function that the caller would have reached without us. */
-#define NEXT(function)                                               \
-	({                                                           \
-		static _Atomic(void *) cache;                        \
-		(__typeof__(&function))find_next(&cache, #function); \
+#define NEXT(function)                                                 \
+	({                                                             \
+		static _Atomic(void *) cache;                          \
+		(__typeof__(&(function)))find_next(&cache, #function); \
 	})
 
 /* When a call begins, or 0 if it is not to be watched. */

@@ -28,7 +28,7 @@ char *manifest_seal(const char *members, size_t size)
 	char *rest = text + head_size, *end = stpcpy(mempcpy(rest, members, size), "\n}\n");
 
 	head = head_for(rest, (size_t)(end - rest));
-	memcpy(text, head, head_size);
+	memcpy(text, head, (size_t)(rest - text));
 	free(head);
 	return text;
 }
@@ -41,7 +41,7 @@ static enum manifest_state check(const char *text, size_t size)
 
 	if (!size)
 		return MANIFEST_NONE;
-	if (!rest++ || strncmp(text, MANIFEST_MAGIC, strlen(MANIFEST_MAGIC)))
+	if (!rest++ || strncmp(text, MANIFEST_MAGIC, strlen(MANIFEST_MAGIC)) != 0)
 		return MANIFEST_DAMAGED;
 	if (strtol(text + strlen(MANIFEST_MAGIC), NULL, 10) != MANIFEST_FORMAT)
 		return MANIFEST_OTHER_FORMAT;

@@ -138,7 +138,7 @@ static int compare_arguments(const json_t *saved, const json_t *now, const char 
 	char *was = words_from_json(saved, 1), *is = words_from_json(now, 1);
 	int status = 0;
 
-	if (strcmp(was, is))
+	if (strcmp(was, is) != 0)
 		status = refuse(
 			EX_DATAERR,
 			"%s was started with other arguments (%.1000s, now %.1000s); give the same, or start over with --fresh",

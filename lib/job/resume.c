@@ -12,15 +12,21 @@
 
 #define WAYS_OUT "exempt it with --output, or start over with --fresh"
 
-/* The job in messages, and the working folder of the start that wrote its manifest. */
+/* What the manifest's entries are checked with. */
 struct earlier {
-	const char *job;
-	char *start;
+	const char *job;	       /* for messages */
+	char *start;		       /* the working folder of the start that wrote it */
+	const struct path_list *named; /* by --input, this time */
 };
+
+static bool is_stdin(const char *path)
+{
+	return !strcmp(path, STDIN_PATH);
+}
 
 static const char *shown(const char *path)
 {
-	return strcmp(path, STDIN_PATH) ? quoted(path_short(path)) : "standard input";
+	return !is_stdin(path) ? quoted(path_short(path)) : "standard input";
 }
 
 /* Why no later start can tell whether it has the same input, or NULL. */
@@ -42,19 +48,40 @@ static const char *remedy(const char *path, const struct content *content)
 {
 	if (content->kind != CONTENT_STREAM)
 		return "if no result depends on it, exempt it with --output";
-	return strcmp(path, STDIN_PATH) ?
-		       "give a regular file, or exempt it with --output" :
-		       "redirect it from a file, or exempt it with --output " STDIN_PATH;
+	return !is_stdin(path) ? "give a regular file, or exempt it with --output" :
+				 "redirect it from a file, or exempt it with --output " STDIN_PATH;
 }
 
-/* The same place as @path, seen from this start's folder, or NULL if it is just @path. */
+/* Where the way from the earlier start's folder to @path leads from ours, if that is elsewhere. */
 static const char *moved(char to[PATH_MAX], const char *path, const struct earlier *earlier)
 {
-	const char *rest = path_beneath(path, earlier->start);
+	char then[PATH_MAX], now[PATH_MAX];
+	const char *rest;
 
-	if (!rest || !strcmp(path, STDIN_PATH) || !strcmp(earlier->start, path_start()))
+	path_join(then, "/", earlier->start);
+	path_join(now, "/", path_start());
+	while (!(rest = path_beneath(path, then)) && *then && *now) {
+		*strrchr(then, '/') = '\0';
+		*strrchr(now, '/') = '\0';
+	}
+	if (!rest || is_stdin(path) || !strcmp(then, now))
 		return NULL;
-	return path_join(to, path_start(), rest) ? to : NULL;
+	return path_join(to, now, rest) ? to : NULL;
+}
+
+static bool is_named(const char *path, const struct path_list *named)
+{
+	for (size_t i = 0; i < named->count; i++)
+		if (path_beneath(path, named->paths[i]))
+			return true;
+	return false;
+}
+
+/* Whether the file at @path can still matter, now that there is one at its new place, @there. */
+static bool left_behind(const char *path, const char *there, const struct earlier *earlier)
+{
+	return !access(path, F_OK) &&
+	       (is_named(path, earlier->named) || !is_named(there, earlier->named));
 }
 
 /* What the program has already seen counts for more than what is there by now. */
@@ -66,11 +93,9 @@ static struct input *look_at(const char *path, const struct sighting *was)
 
 	if (input)
 		seen.content = input->first.content;
-	else if (strcmp(path, STDIN_PATH))
-		seen.content = content_at(path, &was->content);
 	else
-		seen.content = stdin_content();
-	if (strcmp(path, STDIN_PATH))
+		seen.content = is_stdin(path) ? stdin_content() : content_at(path, &was->content);
+	if (!is_stdin(path))
 		path_real(real, path);
 	inputs_add(path, real, &seen);
 	input = inputs_find(path);
@@ -116,7 +141,8 @@ static int check_saved(const json_t *json, const struct earlier *earlier)
 	};
 	bool at_new = moved(there, path, earlier) &&
 		      ((was.spelt & SPELT_RELATIVE) || !access(there, F_OK));
-	bool at_old = !at_new || ((was.spelt & SPELT_ABSOLUTE) && !access(path, F_OK));
+	bool at_old =
+		!at_new || ((was.spelt & SPELT_ABSOLUTE) && left_behind(path, there, earlier));
 	int status = at_new ? check(there, &was, earlier) : 0;
 
 	if (!status && at_old)
@@ -130,9 +156,9 @@ static void add_output(const char *path, enum use use)
 	inputs_add(path, path, &(struct sighting){ .use = use });
 }
 
-static int load(const json_t *saved, const char *job)
+static int load(const json_t *saved, const char *job, const struct path_list *named)
 {
-	struct earlier earlier = { job, bytes_from_json(json_object_get(saved, "folder")) };
+	struct earlier earlier = { job, bytes_from_json(json_object_get(saved, "folder")), named };
 	const json_t *outputs = json_object_get(saved, "outputs");
 	const json_t *inputs = json_object_get(saved, "inputs");
 	char there[PATH_MAX];
@@ -231,7 +257,7 @@ int inputs_open(const struct options *opt, const json_t *saved, const char *path
 	add_redirections();
 	stdin_check();
 	if (saved)
-		status = load(saved, path);
+		status = load(saved, path, &opt->inputs);
 	else
 		add_arguments(program_arguments());
 	for (size_t i = 0; !status && i < opt->inputs.count; i++)
