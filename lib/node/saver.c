@@ -12,8 +12,6 @@
 #include "node/saver_health.h"
 #include "store/format.h"
 
-_Static_assert(SAVER_FACT_MAX <= STORE_FACT_MAX, "a record must hold any fact");
-
 /* Most facts are retired sooner than this, and so are never written. */
 #define PULL_PERIOD (150 * MSEC)
 #define BATCH (128 * KIB)

@@ -11,9 +11,10 @@
 #include <poll.h>
 
 #include "job/job.h"
+#include "store/store.h"
 
 /* No fact is longer. */
-#define SAVER_FACT_MAX (256 * KIB)
+#define SAVER_FACT_MAX STORE_FACT_MAX
 
 struct fact_source {
 	/* Copy the next fact not yet handed over to @fact. Returns its size, or 0 for none. */
@@ -31,10 +32,10 @@ struct saver_state {
 	uint64_t bytes_stored;
 };
 
-/* Fork the agent. Returns 0, or an exit status after saying why. */
+/* Fork the agent, after store_load(). Returns 0, or an exit status after saying why. */
 int saver_start(const struct job *job, const struct fact_source *source);
 
-/* What the driver waits on, besides its tick. */
+/* What the driver waits on, besides its tick. It changes: ask before each poll(). */
 void saver_pollfd(struct pollfd *fd);
 
 /* Do what is due. Called at each tick, and when the descriptor is ready. */
@@ -55,6 +56,7 @@ void saver_abandon(uint64_t limit_ns);
 /* In a worker: close what belongs to the driver. */
 void saver_detach(void);
 
+/* As of this call. */
 const struct saver_state *saver_state(void);
 
 #endif

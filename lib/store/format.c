@@ -34,7 +34,7 @@ void header_encode(struct segment_header *header, uint64_t salt)
 
 enum header_kind header_decode(const struct segment_header *header, uint64_t salt)
 {
-	if (memcmp(header->magic, magic, sizeof(magic)) || header->sum != header_sum(header))
+	if (memcmp(header->magic, magic, sizeof(magic)) != 0 || header->sum != header_sum(header))
 		return HEADER_DAMAGED;
 	if (le64toh(header->version) > SEGMENT_VERSION)
 		return HEADER_NEWER;

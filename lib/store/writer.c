@@ -220,7 +220,9 @@ static int free_uncommitted(const struct writer *w)
 {
 	if (!w->marked)
 		return delete_segment(w->dir, w->segment);
-	return w->written > w->committed && ftruncate(w->fd, (off_t)w->committed) ? -errno : 0;
+	if (w->written > w->committed && ftruncate(w->fd, (off_t)w->committed))
+		return -errno;
+	return 0;
 }
 
 void writer_drop(struct writer *w)

@@ -52,7 +52,7 @@ static void put_file(const char *path, const void *data, size_t size)
 static void check_damage(const char *path, uint64_t count, const char *good, size_t good_size,
 			 const char *bad, size_t bad_size)
 {
-	bool changed = bad_size != good_size || memcmp(good, bad, bad_size);
+	bool changed = bad_size != good_size || memcmp(good, bad, bad_size) != 0;
 	const char *said;
 	size_t at = HEADER;
 

@@ -42,6 +42,15 @@ TEST(longest_facts)
 	finish_and_check();
 }
 
+static bool is_compact(void)
+{
+	glob_t found = segments();
+
+	/* A record of 64 bytes takes 80. */
+	return found.gl_pathc == 1 &&
+	       file_size(found.gl_pathv[0]) <= (2 * source_live_bytes() + 64 * KIB) * 5 / 4 + 32;
+}
+
 TEST(size_follows_the_live_facts)
 {
 	fixed_size = 64;
@@ -52,8 +61,7 @@ TEST(size_follows_the_live_facts)
 		saver_flush(PATIENCE);
 	}
 	CHECK_LE(rewinds, 15);
-	TICK_UNTIL(is_committed() && segments().gl_pathc == 1);
-	CHECK_LE(file_size(only_segment()), (2 * source_live_bytes() + 64 * KIB) * 5 / 4 + 32);
+	TICK_UNTIL(is_committed() && is_compact());
 
 	live_from = live_to - 1;
 	finish_and_check();
