@@ -124,7 +124,7 @@ TEST(disk_full_at_the_start)
 	CHECK_HAS(said(), "cannot write to job: No space left on device");
 }
 
-TEST(file_size_limit)
+static void meet_file_size_limit(void)
 {
 	struct rlimit limit;
 
@@ -137,6 +137,18 @@ TEST(file_size_limit)
 	limit.rlim_cur = limit.rlim_max;
 	CHECK_EQ(prlimit(saver_state()->agent, RLIMIT_FSIZE, &limit, NULL), 0);
 	await_recovery();
+}
+
+TEST(file_size_limit)
+{
+	meet_file_size_limit();
+}
+
+/* Only a plain write delivers SIGXFSZ: the ring's threads block it. */
+TEST(file_size_limit_without_io_uring)
+{
+	forbid(SCMP_SYS(io_uring_setup), SCMP_ACT_ERRNO(EPERM));
+	meet_file_size_limit();
 }
 
 TEST(file_size_limit_of_zero_at_the_start)
