@@ -17,7 +17,7 @@ PICKED_PROGS := $(filter $(addsuffix progs/%,$(addprefix $(B)/,tests/harness/ $(
 
 test:
 	$(if $(PICKED),,$(error T=$(T) names no folder or program in tests/))
-	tools/packages.sh install build test
+	tools/packages.sh install build demo test
 	$(MAKE) all test-programs
 	B='$(abspath $(B))' tests/run.sh $(TESTS)
 

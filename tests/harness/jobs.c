@@ -127,3 +127,8 @@ void await_marks(unsigned int count)
 
 	WAIT_FOR(marks(NULL) >= goal);
 }
+
+void await_time(uint64_t when)
+{
+	WAIT_FOR(now_ns() >= when);
+}

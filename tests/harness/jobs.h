@@ -57,4 +57,7 @@ pid_t marker(const char *name);
 /* Wait for @count more marks than there are now. */
 void await_marks(unsigned int count);
 
+/* For what is promised by a time, and for what must not happen before one. */
+void await_time(uint64_t when);
+
 #endif

@@ -31,7 +31,7 @@ static double time_with_kill(int round)
 	struct job_view job = job_await(2);
 	uint64_t when = prog->started + SEC + TASK_MS * MSEC * (2 * round + 1) / 2 / KILL_ROUNDS;
 
-	WAIT_FOR(now_ns() >= when);
+	await_time(when);
 	CHECK(kill(job.worker[round % 2], SIGKILL) == 0);
 	return finish_tasks(prog);
 }
