@@ -11,10 +11,11 @@ set -eu
 needs() {
 	case $1 in
 	build)
-		echo gcc=program:cc libc6-dev=header:stdio.h binutils=program:objcopy \
-			pkg-config=program:pkg-config libpmemobj-dev=library:libpmemobj \
-			liburing-dev=library:liburing libxxhash-dev=library:libxxhash \
-			libjansson-dev=library:jansson nettle-dev=library:nettle
+		echo make=program:make gcc=program:cc libc6-dev=header:stdio.h \
+			binutils=program:objcopy pkg-config=program:pkg-config \
+			libpmemobj-dev=library:libpmemobj liburing-dev=library:liburing \
+			libxxhash-dev=library:libxxhash libjansson-dev=library:jansson \
+			nettle-dev=library:nettle
 		;;
 	demo) echo jq=program:jq ;;
 	test)
