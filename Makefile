@@ -17,7 +17,7 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 OBJCOPY ?= objcopy
 
-PACKAGES := libpmemobj liburing libxxhash jansson
+PACKAGES := libpmemobj liburing libxxhash jansson libdw
 LIBS := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -pthread -lm
 DEFINES := -D_GNU_SOURCE -DFILCH_VERSION='"$(VERSION)"' -Ilib -Ilib/include
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wformat=2 -Wwrite-strings $(WERROR)

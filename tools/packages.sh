@@ -15,7 +15,7 @@ needs() {
 			binutils=program:objcopy pkg-config=program:pkg-config \
 			libpmemobj-dev=library:libpmemobj liburing-dev=library:liburing \
 			libxxhash-dev=library:libxxhash libjansson-dev=library:jansson \
-			nettle-dev=library:nettle
+			libdw-dev=library:libdw nettle-dev=library:nettle
 		;;
 	demo) echo jq=program:jq ;;
 	test)

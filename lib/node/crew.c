@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: MIT
+/* The worker processes: their birth, their death, and their replacement. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "node/node.h"
+#include "node/saver.h"
+#include "recovery/hub.h"
+#include "recovery/table.h"
+#include "sched/sched.h"
+
+#define MASTER 0
+#define FORK_TRIES 100
+
+struct member {
+	pid_t pid; /* 0 for none */
+	int pidfd;
+	uint32_t who, incarnation;
+};
+
+/* Dead and replaced, while the kernel still frees its memory. */
+struct corpse {
+	pid_t pid;
+	struct trail *trail;
+	struct corpse *next;
+};
+
+static struct member members[WORKERS_MAX];
+static struct corpse *corpses;
+
+static void forward_input(const void *note, size_t size)
+{
+	struct message *message = xalloc(sizeof(*message) + size);
+
+	*message = (struct message){ MSG_INPUT, sizeof(*message) + size };
+	memcpy(message + 1, note, size);
+	worker_send(message);
+	free(message);
+}
+
+static void __attribute__((noreturn)) become_worker(const struct worker_start *start)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != node.driver)
+		_exit(EX_OSERR);
+	prctl(PR_SET_NAME, "filch-worker");
+	for (unsigned int i = 0; i < board.nr_seats; i++)
+		if (members[i].pid)
+			close(members[i].pidfd);
+	if (node.opt.job) {
+		saver_detach();
+		job_detach(&node.job);
+		inputs_forward(forward_input);
+	}
+	worker_main(start);
+}
+
+static void settle(void)
+{
+	fork_settle();
+	inputs_resume();
+}
+
+static uint32_t next_who(unsigned int seat)
+{
+	return members[seat].who = who_make(seat, members[seat].incarnation++);
+}
+
+static void hire(unsigned int seat, const struct fact_task *first, bool ran_before)
+{
+	struct member *member = &members[seat];
+	struct worker_start start = {
+		.who = member->who,
+		.first = first,
+		.first_ran_before = ran_before,
+		.loose = &node.loose,
+		.main_has_threads = fork_has_threads(),
+		.settle = settle,
+		.before_save = inputs_poll,
+	};
+	pid_t pid;
+
+	for (int tries = 0; (pid = fork()) < 0; tries++) {
+		if (tries == FORK_TRIES) {
+			node.failure = refuse(EX_OSERR, "cannot start a worker: %m; ask for fewer");
+			return;
+		}
+		usleep(TICK_NS / USEC);
+	}
+	if (!pid)
+		become_worker(&start);
+	member->pid = pid;
+	/* Where there are no pidfds, the tick finds the dead. */
+	member->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+}
+
+void crew_start(const struct fact_task *root)
+{
+	struct fact_task *entry = xmemdup(root, root->head.size);
+	const struct row *known = table_find(root->id);
+	bool ran_before = known && !LIST_EMPTY(&known->children);
+
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
+		board_seat(next_who(seat));
+	entry->thief = members[MASTER].who;
+	hub_receive(0, &entry->head);
+	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure; seat++)
+		hire(seat, seat == MASTER ? entry : NULL, ran_before);
+	free(entry);
+}
+
+void crew_pollfds(struct pollfd *fds)
+{
+	for (unsigned int i = 0; i < board.nr_seats; i++)
+		fds[i] = (struct pollfd){ .fd = members[i].pid ? members[i].pidfd : -1,
+					  .events = POLLIN };
+}
+
+/* Returns whether it is gone. If another thread of main reaped it, it counts as killed. */
+static bool reap(pid_t pid, int *status, int flags)
+{
+	pid_t reaped;
+
+	*status = SIGKILL;
+	while ((reaped = waitpid(pid, status, flags)) < 0 && errno == EINTR)
+		;
+	return reaped;
+}
+
+static void bury(int flags)
+{
+	for (struct corpse **at = &corpses, *corpse; (corpse = *at);) {
+		int status;
+
+		if (!reap(corpse->pid, &status, flags)) {
+			at = &corpse->next;
+			continue;
+		}
+		if (corpse->trail)
+			blame(corpse->trail, flags ? status : SIGKILL);
+		*at = corpse->next;
+		free(corpse);
+	}
+}
+
+static void dismiss(struct member *member)
+{
+	close(member->pidfd);
+	member->pid = 0;
+}
+
+static void count_loss(const struct seat *seat)
+{
+	uint64_t since = seat->busy_since;
+
+	node.counts.failures++;
+	node.counts.redone_ns +=
+		(uint64_t)MAX(seat->at_risk + (int64_t)(since ? now_ns() - since : 0), 0);
+}
+
+/* @status is NULL if the process cannot be reaped yet. */
+static void replace(unsigned int seat, const int *status)
+{
+	struct member *member = &members[seat];
+	const struct fact_task *legacy;
+	uint32_t dead = member->who;
+	struct trail *trail;
+
+	count_loss(&board.seats[seat]);
+	exchange_close(seat);
+	trail = blame_trail(&board.seats[seat]);
+	if (status || blame_is_clear(trail)) {
+		blame(trail, status ? *status : 0);
+		trail = NULL;
+	}
+	if (!status)
+		corpses =
+			xmemdup(&(struct corpse){ member->pid, trail, corpses }, sizeof(*corpses));
+	dismiss(member);
+	if (node.failure)
+		return;
+	legacy = hub_death(dead, next_who(seat));
+	board_seat(member->who);
+	board_announce_death();
+	hire(seat, legacy, true);
+	exchange();
+	report_status(JOB_RUNNING);
+}
+
+void crew_check(const struct pollfd *fds, bool tick)
+{
+	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure && !stop_asked();
+	     seat++) {
+		const struct member *member = &members[seat];
+		int status;
+
+		if ((fds[seat].revents || (tick && member->pidfd < 0)) &&
+		    reap(member->pid, &status, WNOHANG))
+			replace(seat, &status);
+		else if (board_deserted(&board.seats[seat]))
+			replace(seat, NULL);
+	}
+	bury(WNOHANG);
+}
+
+void crew_kill(unsigned int seat)
+{
+	if (members[seat].pid)
+		kill(members[seat].pid, SIGKILL);
+}
+
+void crew_stop(void)
+{
+	int status;
+
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
+		crew_kill(seat);
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++) {
+		if (members[seat].pid) {
+			reap(members[seat].pid, &status, 0);
+			dismiss(&members[seat]);
+		}
+		exchange_close(seat);
+	}
+	bury(0);
+}
+
+unsigned int crew_list(struct worker_status *workers)
+{
+	unsigned int count = 0;
+
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
+		if (members[seat].pid)
+			workers[count++] =
+				(struct worker_status){ members[seat].pid,
+							members[seat].incarnation, seat == MASTER };
+	return count;
+}
+
+uint32_t crew_who(unsigned int seat)
+{
+	return members[seat].who;
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+/* Messages between the workers' rings and the hub. The driver never waits for a worker. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "node/node.h"
+#include "recovery/hub.h"
+
+/* A worker can write over its ring's counters, so the driver keeps its own. */
+struct channel {
+	uint64_t read_to;
+	char *backlog; /* replies that the ring had no room for */
+	size_t sent, size, room;
+};
+
+static struct channel channels[WORKERS_MAX];
+
+static union {
+	char bytes[RING_RECORD_MAX];
+	struct fact_result aligned;
+	struct message head;
+} buffer;
+
+static void send_reply(uint32_t worker, const struct message *message)
+{
+	struct channel *channel = &channels[seat_index(worker)];
+	size_t size = ALIGN_UP(message->size, sizeof(uint64_t));
+
+	if (channel->size + size > channel->room) {
+		channel->room = 2 * (channel->size + size);
+		channel->backlog = xrealloc(channel->backlog, channel->room);
+	}
+	memcpy(channel->backlog + channel->size, message, message->size);
+	channel->size += size;
+}
+
+static void drop_backlog(struct channel *channel)
+{
+	free(channel->backlog);
+	*channel = (struct channel){ .read_to = channel->read_to };
+}
+
+static void flush_replies(unsigned int seat)
+{
+	struct channel *channel = &channels[seat];
+	size_t before = channel->sent;
+
+	while (channel->sent < channel->size) {
+		const struct message *message = (void *)(channel->backlog + channel->sent);
+
+		if (!ring_put(&board.replies[seat], message, message->size))
+			break;
+		channel->sent += ALIGN_UP(message->size, sizeof(uint64_t));
+	}
+	if (channel->sent == before)
+		return;
+	seat_notify(&board.seats[seat]);
+	if (channel->sent == channel->size)
+		drop_backlog(channel);
+}
+
+/* Returns false if the queue is damaged. */
+static bool read_queue(unsigned int seat)
+{
+	struct ring *queue = &board.seats[seat].queue;
+	struct channel *channel = &channels[seat];
+	uint64_t head = queue->head;
+
+	/* Ctrl-C also hits a task's own children, so a result from after it may be no result. */
+	while (channel->read_to != head && !stop_asked()) {
+		if (!ring_get(queue, &channel->read_to, &buffer))
+			return false;
+		if (buffer.head.kind == MSG_INPUT)
+			inputs_note(&buffer.head + 1, buffer.head.size - sizeof(buffer.head));
+		else
+			hub_receive(crew_who(seat), &buffer.head);
+	}
+	if (queue->tail != channel->read_to)
+		queue->tail = channel->read_to;
+	return true;
+}
+
+static void read_queues(void)
+{
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
+		if (!read_queue(seat))
+			crew_kill(seat);
+}
+
+void exchange(void)
+{
+	size_t questions;
+
+	read_queues();
+	while ((questions = hub_questions())) {
+		read_queues();
+		hub_answer(questions);
+	}
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
+		flush_replies(seat);
+}
+
+void exchange_close(unsigned int seat)
+{
+	struct ring *queue = &board.seats[seat].queue;
+	struct channel *channel = &channels[seat];
+
+	if (!read_queue(seat)) {
+		say("a worker's queue was written over; its newest results are computed again");
+		channel->read_to += 2 * RING_SIZE;
+	}
+	queue->head = queue->tail = channel->read_to;
+	drop_backlog(channel);
+}
+
+void exchange_start(void)
+{
+	hub_start(send_reply);
+}

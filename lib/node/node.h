@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * node/ owns the processes: the driver, which is the user's own, and the workers and the
+ * agent that it forks. It joins all the other folders together.
+ *
+ * The table of facts lives in the driver, since nothing outlives that anyway. So a worker or
+ * the agent can die without anything being forgotten.
+ */
+#ifndef NODE_NODE_H
+#define NODE_NODE_H
+
+#include <poll.h>
+
+#include "job/job.h"
+#include "recovery/facts.h"
+#include "sched/board.h"
+
+struct node_state {
+	struct options opt;
+	struct job job; /* if opt.job */
+	pid_t driver;
+	struct idmap loose;
+	struct job_counts counts; /* those that only the driver can count */
+	int failure;		  /* the exit status that ends this run, or 0 */
+};
+
+extern struct node_state node;
+
+/* driver.c: run @root, unless it has a result, and show its output. Returns an exit status. */
+int drive(const struct fact_task *root);
+
+/* report.c */
+void report_status(enum job_state state);
+void report_stats(void);
+
+/* crew.c */
+void crew_start(const struct fact_task *root);
+/* Fills one for each seat. */
+void crew_pollfds(struct pollfd *fds);
+/* Replace the dead. @fds are those of crew_pollfds(), after poll(). */
+void crew_check(const struct pollfd *fds, bool tick);
+void crew_kill(unsigned int seat);
+void crew_stop(void);
+uint32_t crew_who(unsigned int seat);
+/* Returns how many workers there are now. */
+unsigned int crew_list(struct worker_status *workers);
+
+/* exchange.c: between the workers' rings and the hub. */
+void exchange_start(void);
+/* Read the queues, answer the questions, and send what is waiting. */
+void exchange(void);
+/* The worker in @seat is dead: read its queue to the end, and drop its mail. */
+void exchange_close(unsigned int seat);
+
+/* blame.c */
+struct trail;
+/* What the dead worker in @seat was running. Its queue must have been read. */
+struct trail *blame_trail(struct seat *seat);
+/* Count the death, which ended with @wait_status, and perhaps end the run. Frees @trail. */
+void blame(struct trail *trail, int wait_status);
+/* Whether the trail tells all, without the status. */
+bool blame_is_clear(const struct trail *trail);
+void blame_forget(void);
+
+/* trace.c: print the code at these addresses, which are the same in every process. */
+void trace_print(void *const *addresses, int count);
+
+/* output.c */
+void output_start(struct id root);
+/* Write what is known, without waiting. Returns whether all of it went out. */
+bool output_step(void);
+void output_pollfd(struct pollfd *fd);
+
+/* stop.c */
+/* Between these, a signal to stop is left to the driver's loop. */
+void stop_defer(void);
+void stop_allow(void);
+bool stop_asked(void);
+void stop_explain(void);
+
+/* fork.c: what makes a fork of main fit to run tasks. */
+void fork_flush(void);
+void fork_prepare(void);
+void fork_restore(void);
+bool fork_has_threads(void);
+void fork_settle(void);
+
+/* offsets.c: in a new worker, stop sharing file offsets. */
+void offsets_unshare(void);
+
+#endif

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+/* What the driver tells of the job: the status file, and --stats. */
+#include <inttypes.h>
+
+#include "node/node.h"
+#include "node/saver.h"
+#include "recovery/hub.h"
+
+static struct job_counts count(void)
+{
+	struct job_counts counts = node.counts;
+
+	counts.steals = hub_counts()->steals;
+	counts.facts = hub_counts()->facts;
+	for (unsigned int i = 0; i < board.nr_seats; i++) {
+		counts.reused += board.seats[i].reused;
+		counts.reused_ns += board.seats[i].reused_ns;
+	}
+	if (node.opt.job) {
+		counts.bytes_stored = saver_state()->bytes_stored;
+		counts.failures += saver_state()->agent_deaths;
+	}
+	return counts;
+}
+
+void report_status(enum job_state state)
+{
+	static struct worker_status workers[WORKERS_MAX];
+
+	if (!node.opt.job)
+		return;
+	saver_status(job_status_text(&(struct job_status){
+		.state = state,
+		.driver = node.driver,
+		.agent = saver_state()->agent,
+		.protected = saver_state()->protected,
+		.counts = count(),
+		.nr_workers = crew_list(workers),
+		.workers = workers,
+	}));
+}
+
+void report_stats(void)
+{
+	struct job_counts counts = count();
+
+	say("steals %" PRIu64 ", facts %" PRIu64 ", bytes stored %" PRIu64 ", failures %" PRIu64
+	    ", tasks reused %" PRIu64 ", work reused %.3f s, work redone %.3f s",
+	    counts.steals, counts.facts, counts.bytes_stored, counts.failures, counts.reused,
+	    (double)counts.reused_ns / SEC, (double)counts.redone_ns / SEC);
+}

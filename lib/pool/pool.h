@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * pool/ owns the memory that a node's processes share: the libpmemobj pool, what spills out
+ * of it, and the rings in it. Every process is forked from the one that mapped it, so
+ * addresses agree. It calls only base/.
+ */
+#ifndef POOL_POOL_H
+#define POOL_POOL_H
+
+#include "base/base.h"
+
+#define CHUNK_SIZE (128 * KIB)
+
+/*
+ * Open the pool at @path, or an anonymous one, with room for @fixed bytes and @chunks chunks.
+ * *@area gets the fixed bytes, zeroed. Returns 0, or an exit status after saying why.
+ */
+int pool_open(const char *path, size_t fixed, size_t chunks, void **area);
+
+/* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
+void *pool_spill(size_t size);
+
+/* A chunk for @owner, which is not 0: from the pool while it lasts. NULL if there is none. */
+void *pool_take(uint32_t owner);
+
+/* Take back the chunks of a dead @owner. */
+void pool_reclaim(uint32_t owner);
+
+/* Whether these bytes lie in chunks, and so may be read. */
+bool pool_holds(const void *start, size_t size);
+
+#endif

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+#include "recovery/hub.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "recovery/table.h"
+#include "recovery/text.h"
+
+struct question {
+	struct note note;
+	uint32_t worker;
+};
+
+static struct {
+	void (*send)(uint32_t worker, const struct message *message);
+	struct idmap entries;
+	TAILQ_HEAD(, entry) by_age;
+	struct question *questions;
+	size_t nr_questions, room;
+	struct hub_counts counts;
+} hub = { .by_age = TAILQ_HEAD_INITIALIZER(hub.by_age) };
+
+static void tell(uint32_t worker, enum message_kind kind, struct id id)
+{
+	hub.send(worker, &(struct note){ { kind, sizeof(struct note) }, id }.head);
+}
+
+static void close_entry(struct entry *entry)
+{
+	idmap_take(&hub.entries, entry->task->id);
+	TAILQ_REMOVE(&hub.by_age, entry, link);
+	free(entry->task);
+	free(entry);
+}
+
+/* If a task is held twice, the first holder counts. */
+static void stolen(const struct fact_task *task)
+{
+	struct entry *entry = idmap_get(&hub.entries, task->id);
+
+	hub.counts.steals += task->victim && task->victim != task->thief;
+	if (!entry) {
+		entry = xalloc(sizeof(*entry));
+		entry->task = xmemdup(task, task->head.size);
+		idmap_put(&hub.entries, task->id, entry);
+		TAILQ_INSERT_TAIL(&hub.by_age, entry, link);
+	} else if (entry->task->thief == task->thief) {
+		entry->task->stream = task->stream;
+		entry->waits_for = (struct id){ 0 };
+	}
+}
+
+static void finished(const struct fact_result *result)
+{
+	struct entry *entry = idmap_get(&hub.entries, result->id);
+
+	if (!entry)
+		return;
+	if (entry->waiter)
+		hub.send(entry->waiter, &result->head);
+	close_entry(entry);
+}
+
+static void waits(uint32_t worker, const struct msg_wait *wait)
+{
+	struct entry *entry = idmap_get(&hub.entries, wait->id);
+
+	if (entry && entry->task->thief == worker) {
+		entry->waits_for = wait->child;
+		entry->waits_at = wait->at;
+	}
+}
+
+static void asked(uint32_t worker, const struct note *note)
+{
+	if (hub.nr_questions == hub.room) {
+		hub.room = 2 * hub.room + 16;
+		hub.questions = xrealloc(hub.questions, hub.room * sizeof(*hub.questions));
+	}
+	hub.questions[hub.nr_questions++] = (struct question){ *note, worker };
+}
+
+void hub_receive(uint32_t worker, const struct message *message)
+{
+	hub.counts.facts += message->kind < MSG_ASK;
+	switch (message->kind) {
+	case FACT_STOLEN:
+		stolen((const void *)message);
+		table_add(message);
+		break;
+	case FACT_RESULT:
+		finished((const void *)message);
+		table_add(message);
+		break;
+	case FACT_LINK:
+		table_add(message);
+		break;
+	case FACT_TEXT:
+	case FACT_SPLICE:
+		text_add(message);
+		break;
+	case MSG_WAIT:
+		waits(worker, (const void *)message);
+		break;
+	case MSG_ASK:
+	case MSG_WANT:
+		asked(worker, (const void *)message);
+		break;
+	}
+}
+
+static void list_children(uint32_t worker, struct id id)
+{
+	const struct row *parent = table_find(id), *child;
+
+	for (child = parent ? LIST_FIRST(&parent->children) : NULL; child;
+	     child = LIST_NEXT(child, sibling)) {
+		if (row_result(child))
+			hub.send(worker, child->fact);
+		else
+			tell(worker, hub_entry(child->id) ? MSG_RUNNING : MSG_PARTIAL, child->id);
+	}
+	tell(worker, MSG_END, id);
+}
+
+static void want(uint32_t worker, struct id id)
+{
+	const struct fact_result *result = row_result(table_find(id));
+	struct entry *entry = idmap_get(&hub.entries, id);
+
+	if (result) {
+		hub.send(worker, &result->head);
+	} else if (!entry) {
+		tell(worker, MSG_RUN, id);
+	} else {
+		/* Two live parents: the task's ancestor runs twice. Neither may hang. */
+		if (entry->waiter && entry->waiter != worker)
+			tell(entry->waiter, MSG_RUN, id);
+		entry->waiter = worker;
+	}
+}
+
+size_t hub_questions(void)
+{
+	return hub.nr_questions;
+}
+
+void hub_answer(size_t count)
+{
+	if (!count)
+		return;
+	for (const struct question *q = hub.questions; q < hub.questions + count; q++) {
+		if (!q->worker)
+			continue;
+		if (q->note.head.kind == MSG_ASK)
+			list_children(q->worker, q->note.id);
+		else
+			want(q->worker, q->note.id);
+	}
+	hub.nr_questions -= count;
+	memmove(hub.questions, hub.questions + count, hub.nr_questions * sizeof(*hub.questions));
+}
+
+const struct fact_task *hub_death(uint32_t dead, uint32_t heir)
+{
+	struct entry *entry, *next;
+	struct fact_task *legacy = NULL;
+
+	for (size_t i = 0; i < hub.nr_questions; i++)
+		if (hub.questions[i].worker == dead)
+			hub.questions[i].worker = 0;
+	for (entry = TAILQ_FIRST(&hub.by_age); entry; entry = next) {
+		next = TAILQ_NEXT(entry, link);
+		if (entry->waiter == dead)
+			entry->waiter = 0;
+		if (entry->task->thief != dead)
+			continue;
+		if (!legacy) {
+			legacy = entry->task;
+			legacy->thief = heir;
+			continue;
+		}
+		if (entry->waiter)
+			tell(entry->waiter, MSG_RUN, entry->task->id);
+		close_entry(entry);
+	}
+	return legacy;
+}
+
+const struct entry *hub_entry(struct id id)
+{
+	return idmap_get(&hub.entries, id);
+}
+
+const struct hub_counts *hub_counts(void)
+{
+	return &hub.counts;
+}
+
+void hub_start(void (*send)(uint32_t worker, const struct message *message))
+{
+	hub.send = send;
+}
+
+void hub_stop(void)
+{
+	while (!TAILQ_EMPTY(&hub.by_age))
+		close_entry(TAILQ_FIRST(&hub.by_age));
+	hub.nr_questions = 0;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: MIT */
+/* The result table: the tree of tasks that facts speak of. A result retires all below it. */
+#ifndef RECOVERY_TABLE_H
+#define RECOVERY_TABLE_H
+
+#include <sys/queue.h>
+
+#include "recovery/facts.h"
+
+struct row {
+	struct id id;
+	struct message *fact; /* a fact_task or fact_result; NULL if only its children are known */
+	struct row *parent;
+	LIST_HEAD(, row) children;
+	LIST_ENTRY(row) sibling;
+	TAILQ_ENTRY(row) unsaved;
+};
+
+static inline const struct fact_result *row_result(const struct row *row)
+{
+	return row && row->fact && row->fact->kind == FACT_RESULT ? (void *)row->fact : NULL;
+}
+
+/* Learn a fact_task or fact_result, in any order, any number of times. */
+void table_add(const struct message *fact);
+struct row *table_find(struct id id);
+
+/* Forget @row and all below it. */
+void table_drop(struct row *row);
+
+/*
+ * A loose row has no fact, and so no known way up to a root. Its link is on the way, or it
+ * is what a late orphan left. Each call drops those that were loose at the call before.
+ */
+void table_sweep(void);
+
+/*
+ * After loading, a loose row is one whose link was damaged. Spare those from sweeps, and put
+ * their ids in @ids; with NULL, stop sparing them.
+ */
+void table_spare_loose(struct idmap *ids);
+
+/* The next fact that the store lacks, or NULL. */
+const struct message *table_next_unsaved(void);
+void table_mark_all(bool saved);
+uint64_t table_bytes(void);
+
+#endif

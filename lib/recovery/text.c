@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: MIT
+#include "recovery/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/spool.h"
+
+struct stream {
+	uint64_t key;
+	struct piece *pieces; /* by position */
+	size_t count, room, saved;
+	struct stream *next_unsaved; /* in that list while saved < count */
+	bool checked;
+};
+
+static struct {
+	struct idmap streams;
+	struct stream *unsaved;
+	uint64_t bytes;
+} text;
+
+static struct stream *find_stream(uint64_t key)
+{
+	return idmap_get(&text.streams, (struct id){ key, 0 });
+}
+
+/* How many pieces start at or before @at. */
+static size_t rank(const struct stream *stream, uint64_t at)
+{
+	size_t low = 0, high = stream->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (stream->pieces[middle].at <= at)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct piece *text_find(uint64_t key, uint64_t at)
+{
+	const struct stream *stream = find_stream(key);
+	size_t n = stream ? rank(stream, at) : 0;
+	const struct piece *piece = n ? &stream->pieces[n - 1] : NULL;
+
+	return piece && at - piece->at < piece->size ? piece : NULL;
+}
+
+static size_t fact_size(const struct piece *piece)
+{
+	return piece->splice.stream ? sizeof(struct fact_splice) :
+				      sizeof(struct fact_text) + piece->size;
+}
+
+static void queue(struct stream *stream)
+{
+	stream->next_unsaved = text.unsaved;
+	text.unsaved = stream;
+}
+
+static void insert(uint64_t key, const struct piece *piece)
+{
+	struct stream *stream = find_stream(key);
+	size_t n;
+
+	if (!stream) {
+		stream = xalloc(sizeof(*stream));
+		stream->key = key;
+		idmap_put(&text.streams, (struct id){ key, 0 }, stream);
+	}
+	if (stream->count == stream->room) {
+		stream->room = 2 * stream->room + 1;
+		stream->pieces = xrealloc(stream->pieces, stream->room * sizeof(*piece));
+	}
+	if (stream->saved == stream->count)
+		queue(stream);
+	n = rank(stream, piece->at);
+	memmove(stream->pieces + n + 1, stream->pieces + n, (stream->count++ - n) * sizeof(*piece));
+	stream->pieces[n] = *piece;
+	text.bytes += fact_size(piece);
+}
+
+void text_add(const struct message *fact)
+{
+	const struct fact_text *printed = (const void *)fact;
+	struct piece piece = { .at = printed->at, .size = 1 };
+
+	if (text_find(printed->stream, printed->at))
+		return;
+	if (fact->kind == FACT_SPLICE) {
+		piece.splice = ((const struct fact_splice *)fact)->span;
+	} else {
+		piece.size = fact->size - (uint32_t)sizeof(*printed);
+		piece.spooled = spool_put(printed->text, piece.size);
+	}
+	insert(printed->stream, &piece);
+}
+
+/* The recursion is as deep as steals were nested. */
+static void check(struct stream *stream)
+{
+	uint64_t sound_from = 0, end = 0;
+
+	stream->checked = true;
+	for (size_t i = 0; i < stream->count; i++) {
+		struct piece *piece = &stream->pieces[i];
+
+		if (piece->at != end)
+			sound_from = piece->at;
+		end = piece->at + piece->size;
+		if (piece->splice.stream && !text_whole(&piece->splice))
+			sound_from = end;
+		piece->sound_from = sound_from;
+	}
+}
+
+bool text_whole(const struct span *span)
+{
+	struct stream *stream = find_stream(span->stream);
+	const struct piece *last = text_find(span->stream, span->to - 1);
+
+	if (span->from == span->to)
+		return true;
+	if (!last)
+		return false;
+	if (!stream->checked)
+		check(stream);
+	return last->sound_from <= span->from;
+}
+
+static void keep_only(bool checked)
+{
+	struct idmap all = text.streams;
+	struct stream *stream;
+
+	text.streams = (struct idmap){ 0 };
+	idmap_for_each(stream, &all) {
+		if (checked && stream->checked) {
+			idmap_put(&text.streams, (struct id){ stream->key, 0 }, stream);
+			continue;
+		}
+		while (stream->count)
+			text.bytes -= fact_size(&stream->pieces[--stream->count]);
+		free(stream->pieces);
+		free(stream);
+	}
+	idmap_clear(&all);
+	text_mark_all(false);
+}
+
+void text_drop_unneeded(void)
+{
+	keep_only(true);
+}
+
+void text_clear(void)
+{
+	keep_only(false);
+	spool_clear();
+}
+
+size_t text_next_unsaved(void *fact)
+{
+	struct stream *stream = text.unsaved;
+	struct fact_text *printed = fact;
+	const struct piece *piece;
+
+	if (!stream)
+		return 0;
+	piece = &stream->pieces[stream->saved++];
+	if (stream->saved == stream->count)
+		text.unsaved = stream->next_unsaved;
+	*printed = (struct fact_text){
+		.head = { piece->splice.stream ? FACT_SPLICE : FACT_TEXT, fact_size(piece) },
+		.stream = stream->key,
+		.at = piece->at,
+	};
+	if (piece->splice.stream)
+		((struct fact_splice *)fact)->span = piece->splice;
+	else
+		spool_get(piece->spooled, printed->text, piece->size);
+	return printed->head.size;
+}
+
+void text_mark_all(bool saved)
+{
+	struct stream *stream;
+
+	text.unsaved = NULL;
+	idmap_for_each(stream, &text.streams) {
+		stream->saved = saved ? stream->count : 0;
+		if (!saved)
+			queue(stream);
+	}
+}
+
+uint64_t text_bytes(void)
+{
+	return text.bytes;
+}

@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/* Where a task starts or ends off the hot path. */
+#include <string.h>
+#include <sys/param.h>
+
+#include "sched/worker.h"
+
+void run_careful(struct filch__frame *frame, void *result)
+{
+	struct filch__slot *slot = frame->slot, *next = filch__deque->top->next;
+
+	if (frame->replay)
+		mail_ask(frame);
+	/* Its first child, if it has one, will leave its mark here. */
+	if (next)
+		next->task = NULL;
+	guess_begin(frame);
+	worker_leave(frame);
+	slot->task->careful(slot, result);
+	worker_enter(slot);
+	next = filch__deque->top->next;
+	guess_end(frame, next && next->task);
+}
+
+static void wait_for(struct filch__frame *frame)
+{
+	struct fiber *fiber = worker.fiber;
+	struct msg_wait wait = {
+		.head = { MSG_WAIT, sizeof(wait) },
+		.id = fiber->bottom->frame->id,
+		.child = frame->id,
+		.at = fiber->printed,
+	};
+
+	capture_post();
+	post(&wait.head);
+	fiber_wait(frame);
+}
+
+/* Get the result of a task that ran elsewhere or before. Returns false if it must run here. */
+static bool fetch(struct filch__frame *frame, void *result)
+{
+	struct fiber *fiber = worker.fiber;
+
+	if (frame->where == OFFERED)
+		offer_retract(frame);
+	if (frame->where == HERE)
+		return false;
+	frame->seen_at = worker.now;
+	frame->parent->child = frame;
+	capture_collect(frame->parent);
+	if (frame->where != BACK)
+		wait_for(frame);
+	if (frame->where == HERE)
+		return false;
+	memcpy(result, frame->result->value, result_size(frame->slot->task));
+	capture_splice(&frame->result->output);
+	fiber->work += frame->result->work;
+	fiber->covered += frame->result->work;
+	return true;
+}
+
+/* Returns the time that it took. */
+static uint64_t run(struct filch__frame *frame, void *result, bool watched)
+{
+	bool quick;
+
+	guess_suspect(frame);
+	for (quick = guess_small(frame);; quick = false) {
+		if (fetch(frame, result))
+			return frame->result->work;
+		capture_begin(frame, quick || watched || capture_bypassed());
+		frame_begin(frame, worker.now);
+		if (!quick) {
+			run_careful(frame, result);
+			break;
+		}
+		if (run_quick(frame, result))
+			break;
+	}
+	return save_if_due(frame, result);
+}
+
+static void finish(struct filch__frame *frame, uint64_t work)
+{
+	struct filch__frame *parent = frame->parent;
+
+	parent->longest_child = MAX(parent->longest_child, work + 1);
+	frame_free(frame);
+	worker_leave(parent);
+}
+
+EXPORT void filch__run_slot(struct filch__slot *slot, void *result)
+{
+	struct filch__frame *parent = worker_enter(slot_parent(slot));
+	struct filch__frame *frame =
+		slot->frame ? slot->frame : frame_new(worker.fiber, slot, parent);
+	bool watched = worker.seat->watching && worker.watches;
+
+	worker.watches -= watched;
+	mail_recall(frame);
+	finish(frame, run(frame, result, watched));
+}
+
+EXPORT void filch__returned(struct filch__slot *slot, void *result)
+{
+	struct filch__frame *frame = worker_enter(slot);
+
+	finish(frame, save_if_due(frame, result));
+}
+
+EXPORT void filch__feed(void)
+{
+	struct filch__frame *running = worker_enter(filch__deque->running);
+
+	if (filch__load(filch__deque->hungry))
+		feed();
+	worker_leave(running);
+}
+
+EXPORT void filch__bad_join(void)
+{
+	fatal("it joined a future twice, or one that it did not spawn");
+}
+
+static struct filch__slot *next_unjoined(struct filch__slot *slot)
+{
+	while (slot != filch__deque->top) {
+		slot = slot->next;
+		if (slot_state(slot) == FILCH__READY)
+			return slot;
+	}
+	return NULL;
+}
+
+static void join_and_drop(struct filch__slot *parent, struct filch__slot *slot)
+{
+	char space[result_size(slot->task) + FILCH__ALIGN_MAX];
+
+	filch__set_state(slot, parent, FILCH__RUNNING);
+	filch__run_slot(slot, (void *)ALIGN_UP((uintptr_t)space, FILCH__ALIGN_MAX));
+	filch__set_state(slot, parent, FILCH__DONE);
+}
+
+EXPORT void filch__join_rest(struct filch__slot *parent, struct filch__slot *base)
+{
+	struct filch__slot *slot = next_unjoined(base);
+
+	if (!slot)
+		filch__bad_join();
+	for (; slot; slot = next_unjoined(slot))
+		join_and_drop(parent, slot);
+	__atomic_store_n(&filch__deque->top, base, __ATOMIC_RELAXED);
+}
+
+void worker_call(struct filch__task *task, const void *args, void *result)
+{
+	struct filch__self self = { .slot = filch__deque->running };
+	struct filch__slot *slot;
+
+	if (!pthread_equal(pthread_self(), worker.thread))
+		fatal("it called filch_run from a thread of its own");
+	if (worker.quick) {
+		filch__descend(&self, false);
+		task->quick(args, result);
+		return;
+	}
+	slot = filch__push(task, args, task->args_size, task->args_align);
+	filch__set_state(slot, self.slot, FILCH__RUNNING);
+	filch__run_slot(slot, result);
+	filch__pop(&self, slot, false);
+}

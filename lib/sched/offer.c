@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The victim's side of a steal. It puts a task on its shelf under a ticket that is never used
+ * again. A thief copies the task and swaps the ticket for its claim; the victim takes a task
+ * back by swapping the ticket for 0. Only one of them can succeed.
+ */
+#include <sys/param.h>
+
+#include "sched/worker.h"
+
+/* After this many tiny tasks in a row, a parent's children are left to it while it gets on. */
+#define CRUMBS_MAX 64
+
+static struct filch__frame *shelved[SHELF_SIZE];
+static uint32_t tickets;
+
+uint64_t offer_sum(const struct offer *offer, const void *args)
+{
+	return checksum(offer, offsetof(struct offer, sum), 0) ^
+	       (args ? checksum(args, offer->task->args_size, 0) : 0);
+}
+
+static void note_claim(int place, uint64_t claim)
+{
+	struct filch__frame *frame = shelved[place];
+
+	frame->where = TAKEN;
+	frame->thief = (uint32_t)(claim >> 32);
+	shelved[place] = NULL;
+	atomic_store_explicit(&worker.seat->shelf[place], 0, memory_order_relaxed);
+	mail_check_thief(frame);
+}
+
+void offer_collect(void)
+{
+	for (int place = 0; place < SHELF_SIZE; place++) {
+		uint64_t word = shelved[place] ? worker.seat->shelf[place] : 1;
+
+		if (!is_ticket(word))
+			note_claim(place, word);
+	}
+}
+
+void offer_retract(struct filch__frame *frame)
+{
+	int place = 0;
+	uint64_t word;
+
+	while (shelved[place] != frame)
+		place++;
+	word = atomic_exchange(&worker.seat->shelf[place], 0);
+	if (!is_ticket(word)) {
+		note_claim(place, word);
+		return;
+	}
+	shelved[place] = NULL;
+	frame->where = HERE;
+	mail_cancel(frame);
+}
+
+/* Returns false if the task turns out to be done, or to be running somewhere. */
+static bool shelve(struct filch__frame *frame, int place)
+{
+	struct offer *offer = &worker.seat->offers[place];
+	void *args = slot_args(frame->slot);
+
+	frame_link(frame->parent);
+	frame_identify(frame);
+	mail_recall(frame);
+	if (frame->where != HERE || !mail_expect(frame))
+		return false;
+	*offer = (struct offer){
+		.id = frame->id,
+		.parent = frame->parent->id,
+		.task = frame->slot->task,
+		.args = args,
+		.replay = frame->replay,
+		.careful = frame->careful,
+	};
+	offer->sum = offer_sum(offer, NULL);
+	offer->args_sum = offer_sum(offer, args);
+	frame->where = OFFERED;
+	shelved[place] = frame;
+	worker.seat->shelf[place] = claim_by(worker.who) | tickets++ << 1 | 1;
+	return true;
+}
+
+static int free_place(void)
+{
+	for (int place = 0; place < SHELF_SIZE; place++)
+		if (!shelved[place])
+			return place;
+	return -1;
+}
+
+static bool shelve_slot(struct fiber *fiber, struct filch__slot *slot)
+{
+	struct filch__frame *parent = frame_of(slot_parent(slot));
+
+	return shelve(slot->frame ? slot->frame : frame_new(fiber, slot, parent), free_place());
+}
+
+static bool stalled(const struct filch__frame *parent)
+{
+	return parent->child && worker.now - parent->child->seen_at > STALL_NS;
+}
+
+static unsigned int offer_from(struct fiber *fiber, unsigned int count)
+{
+	unsigned int offered = 0;
+	bool looked_beyond = false;
+
+	while (offered < count && free_place() >= 0) {
+		struct filch__slot *slot = deque_oldest(fiber), *larger;
+		struct filch__frame *parent;
+
+		if (!slot) {
+			fiber_stock(fiber, false);
+			break;
+		}
+		parent = frame_of(slot_parent(slot));
+		if (parent->crumbs >= CRUMBS_MAX && !looked_beyond) {
+			looked_beyond = true;
+			larger = deque_beyond(fiber, parent->slot);
+			offered += larger && shelve_slot(fiber, larger);
+		} else if (parent->crumbs >= CRUMBS_MAX && !stalled(parent)) {
+			worker.withheld = true;
+			break;
+		} else if (shelve_slot(fiber, slot)) {
+			offered++;
+		} else {
+			fiber->searched = slot;
+		}
+	}
+	return offered;
+}
+
+unsigned int offer(unsigned int count)
+{
+	struct fiber *fiber, *next;
+	unsigned int offered = 0;
+
+	offer_collect();
+	worker.withheld = false;
+	for (fiber = TAILQ_FIRST(&worker.stocked); fiber && offered < count; fiber = next) {
+		next = TAILQ_NEXT(fiber, stock);
+		offered += offer_from(fiber, count - offered);
+	}
+	if (worker.seat->busy_since)
+		offered += offer_from(worker.fiber, count - offered);
+	/* What hides in a wrong guess comes out when a thief runs it carefully. */
+	if (offered < count && filch__overdue && worker.quick && worker.quick->where == HERE &&
+	    free_place() >= 0)
+		offered += shelve(worker.quick, free_place());
+	return offered;
+}
+
+void feed(void)
+{
+	unsigned int offered = offer(MAX(2, MIN(board_sleepers() + 1, SHELF_SIZE)));
+
+	if (!offered && !worker.withheld && !seat_has_offers(worker.seat))
+		return;
+	/* A thief goes to sleep and then looks at this word; we do the reverse. */
+	__atomic_store_n(&filch__deque->hungry, 0, __ATOMIC_SEQ_CST);
+	if (offered || !worker.withheld)
+		board_wake(MAX(offered, 1));
+}

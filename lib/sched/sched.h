@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* What the driver calls, to turn a process that it forked into a worker. */
+#ifndef SCHED_SCHED_H
+#define SCHED_SCHED_H
+
+#include <filch/hot.h>
+
+#include "recovery/facts.h"
+
+struct worker_start {
+	uint32_t who;
+	const struct fact_task *first; /* an entry to run before stealing, or NULL */
+	bool first_ran_before;
+	const struct idmap *loose; /* tasks that have facts below them but no link */
+	bool main_has_threads;
+	void (*settle)(void); /* called once, before any task */
+	void (*before_save)(void);
+};
+
+void worker_main(const struct worker_start *start) __attribute__((noreturn));
+bool in_worker(void);
+
+/* From any thread of a worker: queue a message for the driver. */
+void worker_send(const struct message *message);
+
+/* In a worker: end the job at once, blaming the running task. */
+void fatal(const char *fmt, ...) PRINTF(1, 2) __attribute__((noreturn));
+
+/* filch_run() inside a task. */
+void worker_call(struct filch__task *task, const void *args, void *result);
+
+#endif

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: MIT
+/* The thief's side of a steal, and an idle worker's sleep. */
+#include <string.h>
+
+#include "sched/worker.h"
+
+#define SPIN_NS (50 * USEC)
+#define CROWDED_SPIN_NS (5 * USEC)
+#define SLEEP_NS SEC
+
+/* The task that was taken last. */
+static struct {
+	struct offer offer;
+	uint32_t victim; /* 0 if it came from the hub */
+	_Alignas(FILCH__ALIGN_MAX) char args[FILCH__VALUE_MAX];
+} loot;
+
+static unsigned int next_victim;
+static uint64_t streams;
+
+static struct seat *pick_victim(void)
+{
+	struct seat *seat = &board.seats[next_victim++ % board.nr_seats];
+
+	return seat == worker.seat ? &board.seats[next_victim++ % board.nr_seats] : seat;
+}
+
+static int oldest_offer(struct seat *seat, uint64_t *ticket)
+{
+	int oldest = -1;
+
+	for (int place = 0; place < SHELF_SIZE; place++) {
+		uint64_t word = seat->shelf[place];
+
+		if (is_ticket(word) && (oldest < 0 || word < *ticket)) {
+			oldest = place;
+			*ticket = word;
+		}
+	}
+	return oldest;
+}
+
+/* The copy may be torn, but then the ticket is gone too. The sums are against wild writes. */
+static bool take_from(struct seat *seat)
+{
+	struct offer *offer = &loot.offer;
+	uint64_t ticket = 0;
+	int place = oldest_offer(seat, &ticket);
+
+	if (place < 0)
+		return false;
+	*offer = seat->offers[place];
+	if (offer->sum != offer_sum(offer, NULL))
+		return false;
+	memcpy(loot.args, offer->args, offer->task->args_size);
+	loot.victim = (uint32_t)(ticket >> 32);
+	return offer->args_sum == offer_sum(offer, loot.args) &&
+	       atomic_compare_exchange_strong(&seat->shelf[place], &ticket, claim_by(worker.who));
+}
+
+static bool take_first(void)
+{
+	const struct fact_task *entry = worker.start.first;
+
+	if (!entry)
+		return false;
+	worker.start.first = NULL;
+	loot.offer = (struct offer){
+		.id = entry->id,
+		.parent = entry->parent,
+		.task = task_named(entry->name),
+		.replay = worker.start.first_ran_before,
+	};
+	loot.victim = 0;
+	memcpy(loot.args, entry->args, loot.offer.task->args_size);
+	return true;
+}
+
+/* The tasks of our own waiting fibers come first. */
+static bool take(void)
+{
+	if (take_first() || take_from(worker.seat) || (offer(1) && take_from(worker.seat)))
+		return true;
+	for (unsigned int i = 1; i < board.nr_seats; i++)
+		if (take_from(pick_victim()))
+			return true;
+	return false;
+}
+
+static void run_loot(void)
+{
+	struct fiber *fiber = worker.fiber;
+	struct filch__slot *slot = fiber->bottom;
+	char space[result_size(loot.offer.task) + FILCH__ALIGN_MAX];
+	void *result = (void *)ALIGN_UP((uintptr_t)space, FILCH__ALIGN_MAX);
+	uint32_t victim = loot.victim;
+	struct filch__frame *frame;
+
+	deque_fill(slot, loot.offer.task, loot.args);
+	filch__set_state(slot, NULL, FILCH__RUNNING);
+	frame = frame_new(fiber, slot, NULL);
+	frame->id = loot.offer.id;
+	frame->replay = loot.offer.replay || idmap_get(worker.start.loose, frame->id);
+	frame->careful = loot.offer.careful;
+	guess_suspect(frame);
+	fiber->parent = loot.offer.parent;
+	fiber->searched = slot;
+	fiber->stream = ++streams;
+	fiber->printed = fiber->work = fiber->covered = 0;
+	fiber_set_busy(true);
+	frame_begin(frame, worker.now);
+	post_task(frame, victim);
+
+	run_careful(frame, result);
+
+	capture_collect(frame);
+	mail_result(frame, result, victim);
+	fiber_set_busy(false);
+	filch__deque->running = NULL;
+	frame_free(frame);
+	deque_trim(fiber);
+}
+
+static bool has_mail(void)
+{
+	return worker.seat->raised & RAISED_MAIL;
+}
+
+/* Returns whether there is something to take already. */
+static bool beg(struct seat *seat)
+{
+	if (seat_has_offers(seat))
+		return true;
+	if (!__atomic_load_n(&seat->deque.hungry, __ATOMIC_SEQ_CST))
+		seat_beg(seat);
+	return false;
+}
+
+static bool spin(uint64_t until)
+{
+	do {
+		if (has_mail() || beg(pick_victim()))
+			return true;
+		for (int i = 0; i < 4; i++)
+			cpu_relax();
+	} while (now_ns() < until);
+	return false;
+}
+
+static bool beg_everywhere(void)
+{
+	for (unsigned int i = 1; i < board.nr_seats; i++)
+		if (beg(pick_victim()))
+			return true;
+	return false;
+}
+
+/* An owner that has not answered by now is in a leaf or a system call. */
+static void call_keepers(void)
+{
+	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
+		if (seat->busy_since && (seat->raised & RAISED_STEAL) && !seat->quick)
+			seat_wake_keeper(seat);
+}
+
+/* Without the lock. Returns whether it slept. */
+static bool rest(bool steals, uint64_t now, uint64_t limit)
+{
+	struct seat *seat = worker.seat;
+	bool others = steals && board.nr_seats > 1, sleeps;
+	uint32_t rung;
+
+	if (others && spin(now + (board.crowded ? CROWDED_SPIN_NS : SPIN_NS)))
+		return false;
+	rung = seat->bell;
+	seat_set_sleeping(seat, true);
+	sleeps = !has_mail() && !(others && beg_everywhere());
+	if (sleeps) {
+		if (others)
+			call_keepers();
+		bell_wait(&seat->bell, rung, limit);
+	}
+	seat_set_sleeping(seat, false);
+	return sleeps;
+}
+
+void steal_loop(void)
+{
+	bool slept = false;
+
+	if (!streams) {
+		/* Never 0, and never another execution's. */
+		streams = random_u64() >> 1 | 1;
+		next_victim = seat_index(worker.who) + 1;
+	}
+	for (;;) {
+		uint64_t limit, now = worker.now;
+		bool steals;
+
+		if (worker.seat->raised &&
+		    (atomic_fetch_and(&worker.seat->raised, RAISED_STEAL) & RAISED_MAIL))
+			mail_read();
+		if (fiber_resume())
+			continue;
+		steals = fiber_spare();
+		if (steals && take()) {
+			/* Where there was one task there may be more. */
+			if (slept)
+				board_wake(1);
+			slept = false;
+			run_loot();
+			continue;
+		}
+		if (!steals && worker.start.first)
+			fatal("cannot map a stack for a worker: %m");
+		limit = worker.withheld ? STALL_NS : SLEEP_NS;
+		worker_unlock();
+		slept = rest(steals, now, limit);
+		worker_lock();
+	}
+}
