@@ -138,8 +138,8 @@ static int parse_percent(const struct option_spec *spec, const char *text, doubl
 
 	freelocale(plain);
 	if (end != text + strspn(text, DIGITS ".") || (*end && strcmp(end, "%") != 0) ||
-	    !(value > 0 && value <= 100))
-		return wrong(spec, text, "give a percentage above 0 and up to 100, such as 0.5");
+	    end == text || value > 100)
+		return wrong(spec, text, "give a percentage from 0 to 100, such as 0.5");
 	*fraction = value / 100;
 	return 0;
 }

@@ -7,15 +7,13 @@
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/next.h"
 #include "job/inputs.h"
 
 /* glibc declares these for fortified programs only. */
@@ -24,30 +22,6 @@ int __open64_2(const char *name, int flags);
 int __openat_2(int dir, const char *name, int flags);
 int __openat64_2(int dir, const char *name, int flags);
 ssize_t __read_chk(int fd, void *to, size_t size, size_t room);
-
-static void *find_next(_Atomic(void *) *cache, const char *name)
-{
-	void *next = atomic_load_explicit(cache, memory_order_relaxed);
-	int saved;
-
-	if (next)
-		return next;
-	saved = errno;
-	next = dlsym(RTLD_NEXT, name);
-	if (!next)
-		_exit(refuse(EX_SOFTWARE, "cannot find %s(); link the C library dynamically",
-			     name));
-	atomic_store_explicit(cache, next, memory_order_relaxed);
-	errno = saved;
-	return next;
-}
-
-/* The function that the caller would have reached without us. */
-#define NEXT(function)                                                 \
-	({                                                             \
-		static _Atomic(void *) cache;                          \
-		(__typeof__(&(function)))find_next(&cache, #function); \
-	})
 
 /* When a call begins, or 0 if it is not to be watched. */
 static uint64_t begin(void)

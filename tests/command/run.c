@@ -39,7 +39,7 @@ TEST(wrong_usage_gets_one_line_that_names_it)
 		{ "run -x -- echo", "-x" },
 		{ "run --stats=1 -- echo", "--stats=1" },
 		{ "run --fresh -- echo", "--fresh" },
-		{ "run --overhead 0 -- echo", "--overhead 0" },
+		{ "run --overhead % -- echo", "--overhead %" },
 		{ "run --overhead 101 -- echo", "101" },
 		{ "run --overhead nan -- echo", "nan" },
 		{ "run --overhead 1,5 -- echo", "1,5" },
