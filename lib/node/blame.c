@@ -13,7 +13,7 @@
 #define CRASHES_MAX 3
 /* A kill is nobody's fault, but a task that draws this many will not finish either. */
 #define KILLS_MAX 1000
-#define CALLS_SHOWN 20
+#define CALLS_SHOWN 40
 #define DEPTH_MAX (16 * MIB)
 
 struct trail {

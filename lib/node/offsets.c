@@ -4,6 +4,8 @@
  * again, at the same offset. A file that is being written stays shared until a task seeks in
  * it: tasks that only add to a log must not write over each other.
  */
+#undef _FILE_OFFSET_BITS
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdio.h>

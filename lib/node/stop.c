@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/path.h"
 #include "node/node.h"
 #include "node/saver.h"
 
@@ -56,7 +57,7 @@ static void __attribute__((constructor)) stop_listen(void)
 	stop.message =
 		xformat("filch: stopped; the finished work is in %s. To resume, run the same "
 			"command again, without --fresh\n",
-			job);
+			quoted(path_short(job)));
 	for (size_t i = 0; i < ARRAY_SIZE(stop_signals); i++) {
 		struct sigaction old;
 

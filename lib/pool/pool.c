@@ -215,8 +215,12 @@ void *pool_take(uint32_t owner)
 			continue;
 		while (used <= i && !atomic_compare_exchange_weak(&pool.table->used, &used, i + 1))
 			;
-		if (atomic_compare_exchange_strong(&pool.table->owner[i], &none, owner))
-			return chunk_at(i);
+		if (!atomic_compare_exchange_strong(&pool.table->owner[i], &none, owner))
+			continue;
+		/* Whoever spills will use all of it, and one call beats a fault for each page. */
+		if (i >= pool.nr_inside)
+			madvise(chunk_at(i), CHUNK_SIZE, MADV_POPULATE_WRITE);
+		return chunk_at(i);
 	}
 	return NULL;
 }

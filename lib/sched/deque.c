@@ -40,7 +40,7 @@ static struct filch__slot *slot_new(void)
 		return slot;
 	}
 	if (++stock.nr_slots > SLOTS_MAX)
-		fatal("more than 16M tasks are spawned and not joined; join some on the way, or "
+		fatal("more than 16M futures are spawned and not joined; join some on the way, or "
 		      "spawn them as a tree");
 	slot = carve(sizeof(*slot));
 	*slot = (struct filch__slot){ 0 };

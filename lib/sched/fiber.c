@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Stacks, and switching between them. Every fiber is somewhere inside steal_loop(). */
+/* The fortified longjmp() refuses to go to another stack. */
+#undef _FORTIFY_SOURCE
+
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <ucontext.h>
 
 #include "sched/worker.h"
 
@@ -64,11 +68,6 @@ static struct fiber *fiber_new(void)
 	fiber->stack = area + STACK_GUARD;
 	fiber->stack_size = size;
 	deque_open(fiber);
-	getcontext(&fiber->context);
-	fiber->context.uc_stack = (stack_t){ .ss_sp = fiber->stack, .ss_size = size };
-	makecontext(&fiber->context, fiber_main, 0);
-	/* Or AddressSanitizer would wipe its record of the whole stack at each switch. */
-	fiber->context.uc_stack = (stack_t){ 0 };
 	nr_fibers++;
 	return fiber;
 }
@@ -101,9 +100,23 @@ void fiber_set_busy(bool busy)
 		seat->entry = worker.fiber->bottom->frame->id;
 }
 
+/* A context only starts a fiber. Switching by it would cost a system call each time. */
+static void __attribute__((noreturn)) jump(struct fiber *to)
+{
+	static ucontext_t start;
+
+	if (to->started)
+		_longjmp(to->context, 1);
+	to->started = true;
+	getcontext(&start);
+	start.uc_stack = (stack_t){ .ss_sp = to->stack, .ss_size = to->stack_size };
+	makecontext(&start, fiber_main, 0);
+	setcontext(&start);
+	abort();
+}
+
 static void switch_to(struct fiber_list *list)
 {
-	static ucontext_t abandoned;
 	struct fiber *from = worker.fiber, *to = TAILQ_FIRST(list);
 	void *save = NULL;
 
@@ -117,7 +130,8 @@ static void switch_to(struct fiber_list *list)
 	filch__deque->running = to->running;
 	if (__sanitizer_start_switch_fiber)
 		__sanitizer_start_switch_fiber(&save, to->stack, to->stack_size);
-	swapcontext(from ? &from->context : &abandoned, &to->context);
+	if (!from || !_setjmp(from->context))
+		jump(to);
 	arrive(save);
 }
 

@@ -71,6 +71,20 @@ struct filch__frame *frame_of(struct filch__slot *running)
 	return running->frame;
 }
 
+/* This is what the hub knew of a child that was not asked for this time. */
+static void warn_of_padding(const struct fact_result *unused_result)
+{
+	static bool warned;
+	const struct filch__task *task =
+		unused_result->head.kind == FACT_RESULT ? task_named(unused_result->name) : NULL;
+
+	if (warned || !task || !task_may_hide_padding(task))
+		return;
+	warned = true;
+	say("a saved result of %s was not asked for again. If its arguments have padding, which this compiler cannot clear, memset() them first",
+	    task->name);
+}
+
 void frame_free(struct filch__frame *frame)
 {
 	void *known;
@@ -82,8 +96,10 @@ void frame_free(struct filch__frame *frame)
 	if (frame->alike.size)
 		idmap_clear(&frame->alike);
 	if (frame->known.size) {
-		idmap_for_each(known, &frame->known)
+		idmap_for_each(known, &frame->known) {
+			warn_of_padding(known);
 			free(known);
+		}
 		idmap_clear(&frame->known);
 	}
 	free(frame->result);

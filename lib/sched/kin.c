@@ -76,7 +76,8 @@ void task_clean_args(const struct filch__task *task, void *args)
 {
 	size_t end = 0;
 
-	task->clear_padding(args, NULL);
+	if (task->clear_padding)
+		task->clear_padding(args, NULL);
 	for (const struct filch__field *field = task->fields + 1; field->name; field++) {
 		zero(args, end, field->offset);
 		end = value_end(field);
@@ -86,8 +87,17 @@ void task_clean_args(const struct filch__task *task, void *args)
 
 void task_clean_result(const struct filch__task *task, void *result)
 {
-	task->clear_padding(NULL, result);
+	if (task->clear_padding)
+		task->clear_padding(NULL, result);
 	zero(result, value_end(task->fields), result_size(task));
+}
+
+bool task_may_hide_padding(const struct filch__task *task)
+{
+	for (const struct filch__field *field = task->fields + 1; field->name; field++)
+		if (field->kind == FILCH__BYTES && !task->clear_padding)
+			return true;
+	return false;
 }
 
 struct id task_call_id(const struct filch__task *task, void *args)

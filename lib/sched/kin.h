@@ -39,12 +39,16 @@ static inline void *slot_args(struct filch__slot *slot)
 
 static inline struct filch__slot *slot_parent(const struct filch__slot *slot)
 {
-	return (struct filch__slot *)(filch__load(slot->link) & ~(uintptr_t)FILCH__STATE_MASK);
+	return (struct filch__slot *)(filch__load(slot->link) % FILCH__SERIAL &
+				      ~(uintptr_t)FILCH__STATE_MASK);
 }
 
 /* Zero the padding, so that equal values have equal bytes. */
 void task_clean_args(const struct filch__task *task, void *args);
 void task_clean_result(const struct filch__task *task, void *result);
+
+/* Whether there may be padding in its arguments that task_clean_args() does not know of. */
+bool task_may_hide_padding(const struct filch__task *task);
 
 /* A hash of a call: the name, and @args, which are cleaned. */
 struct id task_call_id(const struct filch__task *task, void *args);

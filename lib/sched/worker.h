@@ -7,8 +7,8 @@
 #ifndef SCHED_WORKER_H
 #define SCHED_WORKER_H
 
+#include <setjmp.h>
 #include <sys/queue.h>
-#include <ucontext.h>
 
 #include "sched/board.h"
 #include "sched/kin.h"
@@ -58,7 +58,8 @@ struct filch__frame {
 
 /* A stack and a deque. Each stolen task has its own, so that waiting buries nothing. */
 struct fiber {
-	ucontext_t context;
+	jmp_buf context;
+	bool started;
 	char *stack;
 	size_t stack_size;
 

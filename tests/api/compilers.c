@@ -33,12 +33,17 @@ static void check_compiler(const struct compiler *cc, const char *level)
 	CHECK_PRINTS(start_unnamed(2, "./program"), "4194304\n2097152000\n2097152\n");
 }
 
+/* Only gcc knows where a struct's padding is. Under clang the loss of work is explained. */
 static void check_padding(const struct compiler *cc)
 {
+	bool clears = !strstr(cc->name, "clang");
+	struct prog *prog;
+
 	CHECK_EXIT(compile(cc, "-O2", in_source("tests/api/progs/padding.c"), NULL), 0);
-	CHECK_PRINTS(start_unnamed(1, "./program"), "111\n");
+	prog = CHECK_PRINTS(start_unnamed(1, "./program"), "111\n");
 	CHECK(flag_is_up("died"));
-	CHECK_EQ(marks("child"), 1);
+	CHECK_EQ(marks("child"), clears ? 1 : 2);
+	CHECK_EQ(test_count(prog->err, "If its arguments have padding"), !clears);
 }
 
 #define TEST_COMPILER(cc)                     \
@@ -50,7 +55,7 @@ static void check_padding(const struct compiler *cc)
 	{                                     \
 		check_compiler(&(cc), "-O2"); \
 	}                                     \
-	TEST(cc##_keeps_padding_out_of_ids)   \
+	TEST(cc##_with_litter_in_padding)   \
 	{                                     \
 		check_padding(&(cc));         \
 	}

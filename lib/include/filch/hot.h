@@ -48,11 +48,15 @@ struct filch__task {
 	uint32_t args_size, args_align, has_quick;
 	void (*careful)(struct filch__slot *slot, void *result);
 	void (*quick)(const void *args, void *result);
-	void (*clear_padding)(void *args, void *result);
-	struct filch__kin *kin; /* what the runtime knows of it */
+	void (*clear_padding)(void *args, void *result); /* if the compiler can */
+	struct filch__kin *kin;				 /* what the runtime knows of it */
 };
 
-/* A slot's link is its parent's slot plus one of these. */
+/*
+ * A slot's link is its parent's slot plus one of these states. While it is ready, its top bits
+ * count the parent's spawns. So do its future's, and a stale future does not match.
+ */
+#define FILCH__SERIAL ((uintptr_t)1 << 48)
 enum {
 	FILCH__RUNNING,
 	FILCH__READY,
@@ -87,6 +91,7 @@ struct filch__self {
 	int quick;
 	int just_spawned;
 	long unjoined;
+	uintptr_t serial;
 	struct filch__slot *slot, *base;
 };
 
@@ -117,7 +122,7 @@ FILCH__INLINE void *filch__args(struct filch__slot *slot, size_t size, size_t al
 }
 
 FILCH__INLINE void filch__set_state(struct filch__slot *slot, struct filch__slot *parent,
-				    unsigned int state)
+				    uintptr_t state)
 {
 	__atomic_store_n(&slot->link, (uintptr_t)parent + state, __ATOMIC_RELEASE);
 }
@@ -137,12 +142,25 @@ FILCH__INLINE struct filch__slot *filch__push(struct filch__task *task, const vo
 	return slot;
 }
 
-FILCH__INLINE void filch__publish(struct filch__self *self, struct filch__slot *slot)
+/* Returns the future. */
+FILCH__INLINE uintptr_t filch__publish(struct filch__self *self, struct filch__slot *slot)
 {
 	self->unjoined++;
-	filch__set_state(slot, self->slot, FILCH__READY);
+	self->serial += FILCH__SERIAL;
+	filch__set_state(slot, self->slot, self->serial + FILCH__READY);
 	if (filch__rarely(filch__load(filch__deque->hungry)))
 		filch__feed();
+	return (uintptr_t)slot + self->serial;
+}
+
+FILCH__INLINE struct filch__slot *filch__redeem(struct filch__self *self, uintptr_t future)
+{
+	struct filch__slot *slot = (struct filch__slot *)(future % FILCH__SERIAL);
+
+	if (filch__rarely(slot->link !=
+			  (uintptr_t)self->slot + (future - (uintptr_t)slot) + FILCH__READY))
+		filch__bad_join();
+	return slot;
 }
 
 FILCH__INLINE uint64_t filch__barred(struct filch__slot *slot)
@@ -153,10 +171,8 @@ FILCH__INLINE uint64_t filch__barred(struct filch__slot *slot)
 
 /* Returns whether the runtime must run the task. */
 FILCH__INLINE int filch__start(struct filch__self *self, struct filch__slot *slot,
-			       struct filch__task *task, int joined)
+			       struct filch__task *task)
 {
-	if (joined && filch__rarely(slot->link != (uintptr_t)self->slot + FILCH__READY))
-		filch__bad_join();
 	filch__set_state(slot, self->slot, FILCH__RUNNING);
 	return (filch__barred(slot) | task->guessing) != 0;
 }

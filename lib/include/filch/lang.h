@@ -18,9 +18,11 @@
 
 /* m(name, type, parameter) for each (type, parameter). */
 #define FILCH__COUNT(name, a, b, c, d, e, f, g, h, i, j, k, l, n, ...) n
+#define FILCH__ANY(name, ...) \
+	FILCH__COUNT(name, ##__VA_ARGS__, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, ~)
 #define FILCH__EACH(m, name, ...)                                                                 \
 	FILCH__PASTE(FILCH__EACH_,                                                                \
-		     FILCH__COUNT(name, ##__VA_ARGS__, X, X, X, X, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)) \
+		     FILCH__COUNT(name, ##__VA_ARGS__, 9, 9, 9, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0, ~)) \
 	(m, name, ##__VA_ARGS__)
 #define FILCH__OPEN(type, parameter) type, parameter
 #define FILCH__APPLY(m, ...) m(__VA_ARGS__)
@@ -33,22 +35,23 @@
 #define FILCH__EACH_6(m, name, p, ...) FILCH__EACH_1(m, name, p) FILCH__EACH_5(m, name, __VA_ARGS__)
 #define FILCH__EACH_7(m, name, p, ...) FILCH__EACH_1(m, name, p) FILCH__EACH_6(m, name, __VA_ARGS__)
 #define FILCH__EACH_8(m, name, p, ...) FILCH__EACH_1(m, name, p) FILCH__EACH_7(m, name, __VA_ARGS__)
-#define FILCH__EACH_X(...) FILCH__ASSERT(0, "a task has at most 8 parameters: use a struct");
+#define FILCH__EACH_9(...) FILCH__ASSERT(0, "a task has at most 8 parameters: use a struct");
 
 /* A list whose items each start with a comma, without the first comma; or @empty. */
 #define FILCH__REST(first, ...) __VA_ARGS__
 #define FILCH__TRIM(...) FILCH__REST(__VA_ARGS__)
-#define FILCH__LIST(empty, m, name, ...)                                                          \
-	FILCH__PASTE(FILCH__LIST_,                                                                \
-		     FILCH__COUNT(name, ##__VA_ARGS__, N, N, N, N, N, N, N, N, N, N, N, N, 0, ~)) \
+#define FILCH__LIST(empty, m, name, ...)                            \
+	FILCH__PASTE(FILCH__LIST_, FILCH__ANY(name, ##__VA_ARGS__)) \
 	(empty, FILCH__EACH(m, name, ##__VA_ARGS__))
 #define FILCH__LIST_0(empty, ...) empty
-#define FILCH__LIST_N(empty, ...) FILCH__TRIM(~__VA_ARGS__)
+#define FILCH__LIST_1(empty, ...) FILCH__TRIM(~__VA_ARGS__)
 
 #if __has_builtin(__builtin_clear_padding)
 #define FILCH__CLEAR_PADDING(p) __builtin_clear_padding(p)
+#define FILCH__CLEARS 1
 #else
 #define FILCH__CLEAR_PADDING(p) (void)(p)
+#define FILCH__CLEARS 0
 #endif
 
 #ifndef __cplusplus

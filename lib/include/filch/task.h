@@ -34,10 +34,10 @@
 	FILCH__LIST(filch__u.slot = 0, FILCH__NOTHING, name, ##__VA_ARGS__);			\
 	FILCH__EACH(FILCH__PACK, name, ##__VA_ARGS__)
 #define FILCH__NOTHING(name, type, p) , (void)0
-#define FILCH__UNUSED_MEMBER(name, ...) FILCH__PASTE(FILCH__UNUSED_MEMBER_, FILCH__COUNT(name,	\
-	##__VA_ARGS__, N, N, N, N, N, N, N, N, N, N, N, N, 0, ~))
+#define FILCH__UNUSED_MEMBER(name, ...) FILCH__PASTE(FILCH__UNUSED_MEMBER_, \
+	FILCH__ANY(name, ##__VA_ARGS__))
 #define FILCH__UNUSED_MEMBER_0 char filch__none;
-#define FILCH__UNUSED_MEMBER_N
+#define FILCH__UNUSED_MEMBER_1
 
 #define FILCH__TYPES(ret, name, ...)								\
 	typedef FILCH__PLAIN(FILCH__VALUE(ret)) FILCH__RESULT(name);				\
@@ -47,7 +47,7 @@
 	};											\
 	union filch__future_##name {								\
 		FILCH__CONSTRUCTOR(filch__future_##name)					\
-		struct filch__slot *slot;	/* in the careful copy */			\
+		uintptr_t slot;		/* in the careful copy */			\
 		FILCH__ARGS(name) args;		/* in the quick copy */				\
 	};											\
 	FILCH__EACH(FILCH__CHECK, name, ##__VA_ARGS__)						\
@@ -91,7 +91,8 @@
 	};											\
 	linkage struct filch__task filch__task_##name = {					\
 		0, #name, filch__fields_##name, FILCH__SHAPE(name), FILCH__HAS_QUICK,		\
-		filch__careful_any_##name, filch__quick_any_##name, filch__clear_##name, 0	\
+		filch__careful_any_##name, filch__quick_any_##name,				\
+		FILCH__CLEARS ? filch__clear_##name : 0, 0					\
 	};											\
 	static __attribute__((constructor)) void filch__register_##name(void)			\
 	{											\
@@ -104,8 +105,7 @@
 						struct filch__slot *filch__s, int filch__j)	\
 	{											\
 		FILCH__RESULT(name) filch__r, filch__t;						\
-		if (filch__rarely(filch__start(filch__f, filch__s, &filch__task_##name,		\
-					       filch__j))) {					\
+		if (filch__rarely(filch__start(filch__f, filch__s, &filch__task_##name))) {					\
 			filch__run_slot(filch__s, &filch__t);					\
 			filch__r = filch__t;							\
 		} else {									\
@@ -129,9 +129,8 @@
 			return filch__u;							\
 		}										\
 		union filch__future_##name filch__v;						\
-		filch__v.slot = filch__push(&filch__task_##name, &filch__u.args,		\
-					    FILCH__SHAPE(name));				\
-		filch__publish(filch__f, filch__v.slot);					\
+		filch__v.slot = filch__publish(filch__f, filch__push(				\
+			&filch__task_##name, &filch__u.args, FILCH__SHAPE(name)));					\
 		return filch__v;								\
 	}											\
 	FILCH__INLINE FILCH__RET(ret, name) filch__join_##name(struct filch__self *filch__f,	\
@@ -143,7 +142,8 @@
 			filch__descend(filch__f, 1);						\
 			FILCH__RETURN(ret) FILCH__QUICK_FROM(name, ##__VA_ARGS__);		\
 		} else {									\
-			FILCH__RETURN(ret) filch__go_##name(filch__f, filch__u.slot, 1);	\
+			FILCH__RETURN(ret) filch__go_##name(					\
+				filch__f, filch__redeem(filch__f, filch__u.slot), 1);	\
 		}										\
 	}											\
 	FILCH__INLINE FILCH__RET(ret, name) filch__call_##name(					\
@@ -187,7 +187,7 @@
 	FILCH__BODY(ret, name, ##__VA_ARGS__);							\
 	linkage FILCH__RESULT(name) filch__quick_##name(FILCH__ONLY_PARAMS(name, ##__VA_ARGS__))\
 	{											\
-		struct filch__self filch__f = { 1, 0, 0, 0, 0 };				\
+		struct filch__self filch__f = { 1, 0, 0, 0, 0, 0 };				\
 		FILCH__RESULT(name) filch__r;							\
 		if (!FILCH__HAS_QUICK)								\
 			filch__give_up();							\
@@ -201,7 +201,7 @@
 	}											\
 	linkage FILCH__RESULT(name) filch__careful_##name(struct filch__slot *filch__s)		\
 	{											\
-		struct filch__self filch__f = { 0, 0, 0, filch__s, filch__deque->top };		\
+		struct filch__self filch__f = { 0, 0, 0, 0, filch__s, filch__deque->top };		\
 		const FILCH__ARGS(name) *filch__a =						\
 			(const FILCH__ARGS(name) *)filch__args(filch__s, FILCH__SHAPE(name));	\
 		FILCH__RESULT(name) filch__r;							\
