@@ -39,7 +39,7 @@ pids() {
 }
 
 kill_after_a_while() {
-	sleep 0.4
+	sleep 0.3
 	victims=$(pids "$2" | xargs)
 	say "kill -9 $victims: $1"
 	# shellcheck disable=SC2086 # one word a process

@@ -82,7 +82,9 @@ static void check_clean(struct prog *prog)
 {
 	prog_wait(prog);
 	CHECK_LACKS(prog->err, "Sanitizer");
-	CHECK_LACKS(prog->err, "ASan");
+	/* ASan has lost track of the stack. Its general notice about swapcontext() is no finding.
+	 */
+	CHECK_LACKS(prog->err, "ASan is ignoring");
 	CHECK_LACKS(prog->err, "runtime error");
 }
 
@@ -111,12 +113,12 @@ TEST(sanitized_uts)
 
 TEST(sanitized_recovery_and_resume)
 {
-	struct prog *prog = start_sanitized("uts", "T1");
+	struct prog *prog = start_sanitized("queens", "14");
 	pid_t master = job_await(3).master;
 
 	CHECK(kill(master, SIGKILL) == 0);
 	WAIT_FOR(job_look().master != master);
 	kill(prog->pid, SIGTERM);
 	check_clean(prog);
-	check_sanitized("uts", "T1", T1);
+	check_sanitized("queens", "14", "365596\n");
 }

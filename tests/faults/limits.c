@@ -34,5 +34,5 @@ TEST(past_the_limit_on_futures)
 {
 	struct prog *prog = start_unnamed(1, test_prog("extremes"), "hoard", "17000000");
 
-	CHECK_HAS(CHECK_EXIT(prog, EX_SOFTWARE)->err, "futures");
+	CHECK_HAS(CHECK_EXIT(prog, EX_SOFTWARE)->err, "not joined");
 }

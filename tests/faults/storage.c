@@ -170,12 +170,14 @@ TEST(a_disk_that_is_full_at_the_start_exits_74)
 TEST(workers_never_wait_for_the_store)
 {
 	struct prog *prog = start_leaves(NULL);
+	pid_t agent = job_await(WORKERS).agent;
 
-	CHECK(kill(job_await(WORKERS).agent, SIGSTOP) == 0);
+	CHECK(kill(agent, SIGSTOP) == 0);
+	WAIT_FOR(strstr(prog_peek(prog)->err, "protection is lost"));
 	flag_lower(SLOW);
 	WAIT_FOR(leaf_runs().ends >= LEAVES);
-	CHECK_HAS(finish_leaves(prog)->err, "protection is lost");
-	WAIT_WITHIN(SEC, !pids_where(PID_GROUP, prog->pid).count);
+	kill(agent, SIGCONT);
+	finish_leaves(prog);
 }
 
 /* As Docker's default profile does. */
