@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The header under each compiler: what it must accept without a warning, and what it must refuse.
- */
+/* What the header must accept without a warning under each compiler, and what it must refuse. */
 #include "harness/jobs.h"
 
 struct compiler {
@@ -36,7 +35,7 @@ static void check_compiler(const struct compiler *cc, const char *level)
 /* Only gcc knows where a struct's padding is. Under clang the loss of work is explained. */
 static void check_padding(const struct compiler *cc)
 {
-	bool clears = !strstr(cc->name, "clang");
+	bool clears = !strstr(cc->command, "clang");
 	struct prog *prog;
 
 	CHECK_EXIT(compile(cc, "-O2", in_source("tests/api/progs/padding.c"), NULL), 0);
@@ -55,7 +54,7 @@ static void check_padding(const struct compiler *cc)
 	{                                     \
 		check_compiler(&(cc), "-O2"); \
 	}                                     \
-	TEST(cc##_with_litter_in_padding)   \
+	TEST(cc##_with_litter_in_padding)     \
 	{                                     \
 		check_padding(&(cc));         \
 	}

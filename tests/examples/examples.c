@@ -82,9 +82,7 @@ static void check_clean(struct prog *prog)
 {
 	prog_wait(prog);
 	CHECK_LACKS(prog->err, "Sanitizer");
-	/* ASan has lost track of the stack. Its general notice about swapcontext() is no finding.
-	 */
-	CHECK_LACKS(prog->err, "ASan is ignoring");
+	CHECK_LACKS(prog->err, "ASan");
 	CHECK_LACKS(prog->err, "runtime error");
 }
 
