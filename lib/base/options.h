@@ -22,6 +22,12 @@ struct options {
 	bool stats;
 	double overhead; /* a fraction: 0.01 by default */
 	struct path_list inputs, outputs;
+	bool keep_going, serial, verify, accept_build;
+	bool replay;			       /* set by `filch replay` */
+	struct path_list redo;		       /* names of tasks */
+	uint64_t task_limit_ns, time_limit_ns; /* 0 for none */
+	int stop_signal;		       /* 0 for none */
+	uint64_t blob_memory; /* never 0: the default is half of the memory that we may use */
 };
 
 /* Fill @opt from the environment. Returns 0, or EX_USAGE after one line that names the value. */

@@ -16,6 +16,11 @@
 #ifndef FILCH_H
 #define FILCH_H
 
+#include <filch/blob.h>
+#include <filch/calls.h>
+#include <filch/long.h>
+#include <filch/loop.h>
+#include <filch/search.h>
 #include <filch/task.h>
 
 /* The most bytes that a task's arguments, or its result, may take. */
@@ -45,8 +50,10 @@
 #define FILCH_FUTURE(name) union filch__future_##name
 
 /* These three are for the body of a task. */
-#define filch_spawn(name, ...) filch__spawn_##name(filch_only_in_a_task, ##__VA_ARGS__)
-#define filch_call(name, ...) filch__call_##name(filch_only_in_a_task, ##__VA_ARGS__)
+#define filch_spawn(name, ...) \
+	FILCH__CALLS(name, filch__spawn_##name(filch_only_in_a_task, ##__VA_ARGS__))
+#define filch_call(name, ...) \
+	FILCH__CALLS(name, filch__call_##name(filch_only_in_a_task, ##__VA_ARGS__))
 #define filch_join(name, future) filch__join_##name(filch_only_in_a_task, future)
 
 /* Run a task to its end and give its result. If it cannot finish, say why and exit. */
