@@ -2,7 +2,6 @@
 #include "base/options.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -10,8 +9,10 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/units.h"
 
-#define DIGITS "0123456789"
+/* Not an option of `filch run`: `filch replay` sets it. */
+#define REPLAY_VARIABLE "FILCH_REPLAY"
 #define FIELD(member) .offset = offsetof(struct options, member)
 
 const struct option_spec option_specs[] = {
@@ -20,6 +21,7 @@ const struct option_spec option_specs[] = {
 	{ "job", "FILCH_JOB", 0, OPTION_PATH, FIELD(job), .value_name = "DIR",
 	  .help = "save work in DIR, and resume from it" },
 	{ "fresh", "FILCH_FRESH", 0, OPTION_FLAG, FIELD(fresh),
+	  .needs_job = "there is no job to start over",
 	  .help = "drop the job's saved work and start over" },
 	{ "stats", "FILCH_STATS", 0, OPTION_FLAG, FIELD(stats), .inherited = true,
 	  .help = "print counts on standard error at the end" },
@@ -31,6 +33,27 @@ const struct option_spec option_specs[] = {
 	  .help = "a file or folder that the results depend on" },
 	{ "output", "FILCH_OUTPUT", 0, OPTION_PATHS, FIELD(outputs), .value_name = "FILE",
 	  .help = "a file or folder that they do not depend on" },
+	{ "keep-going", "FILCH_KEEP_GOING", 0, OPTION_FLAG, FIELD(keep_going), .inherited = true,
+	  .help = "finish all that needs no failed task" },
+	{ "task-limit", "FILCH_TASK_LIMIT", 0, OPTION_TIME, FIELD(task_limit_ns), .inherited = true,
+	  .value_name = "TIME", .help = "fail a task that runs longer, such as 90s" },
+	{ "time-limit", "FILCH_TIME_LIMIT", 0, OPTION_TIME, FIELD(time_limit_ns),
+	  .needs_job = "the work would be lost at the limit", .value_name = "TIME",
+	  .help = "save and exit 75 by then, such as 1.5h" },
+	{ "stop-signal", "FILCH_STOP_SIGNAL", 0, OPTION_SIGNAL, FIELD(stop_signal),
+	  .needs_job = "the work would be lost at the signal", .value_name = "NAME",
+	  .help = "save and exit 75 on it, such as USR1" },
+	{ "blob-memory", "FILCH_BLOB_MEMORY", 0, OPTION_SIZE, FIELD(blob_memory), .inherited = true,
+	  .value_name = "SIZE", .help = "memory for blobs (default: half)" },
+	{ "accept-build", "FILCH_ACCEPT_BUILD", 0, OPTION_FLAG, FIELD(accept_build),
+	  .needs_job = "there is no job to resume", .help = "keep the results of another build" },
+	{ "redo", "FILCH_REDO", 0, OPTION_NAMES, FIELD(redo),
+	  .needs_job = "there are no saved results to drop", .value_name = "TASK",
+	  .help = "drop the results that may have used TASK" },
+	{ "serial", "FILCH_SERIAL", 0, OPTION_FLAG, FIELD(serial),
+	  .help = "run in one process, for a debugger" },
+	{ "verify", "FILCH_VERIFY", 0, OPTION_FLAG, FIELD(verify), .inherited = true,
+	  .help = "run some tasks twice, and compare" },
 	{ 0 }
 };
 
@@ -39,6 +62,7 @@ static struct held {
 	char *text;
 	bool typed;
 } held[ARRAY_SIZE(option_specs)];
+static bool replaying;
 
 static void hold(const struct option_spec *spec, char *text, bool typed)
 {
@@ -60,7 +84,11 @@ static const char *text_of(const struct option_spec *spec)
 /* A filch program that this one starts must not take our folder or our pool. */
 static void __attribute__((constructor(101))) withdraw(void)
 {
+	const char *replay = getenv(REPLAY_VARIABLE);
+
 	path_start();
+	replaying |= replay && !strcmp(replay, "1");
+	unsetenv(REPLAY_VARIABLE);
 	for (const struct option_spec *spec = option_specs; spec->name; spec++) {
 		const char *text = getenv(spec->variable);
 
@@ -129,19 +157,10 @@ static int parse_count(const struct option_spec *spec, const char *text, unsigne
 	return status;
 }
 
-static int parse_percent(const struct option_spec *spec, const char *text, double *fraction)
+/* @why is what units.h made of @text. */
+static int judge(const struct option_spec *spec, const char *text, const char *why)
 {
-	/* main may have chosen a locale with a decimal comma. */
-	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-	char *end;
-	double value = strtod_l(text, &end, plain);
-
-	freelocale(plain);
-	if (end != text + strspn(text, DIGITS ".") || (*end && strcmp(end, "%") != 0) ||
-	    end == text || value > 100)
-		return wrong(spec, text, "give a percentage from 0 to 100, such as 0.5");
-	*fraction = value / 100;
-	return 0;
+	return why ? wrong(spec, text, why) : 0;
 }
 
 static int parse_path(const struct option_spec *spec, const char *text, char **path)
@@ -175,7 +194,12 @@ static char *list_with(const char *list, const char *name)
 	return text;
 }
 
-static int parse_paths(const struct option_spec *spec, const char *text, struct path_list *list)
+static bool is_list(const struct option_spec *spec)
+{
+	return spec->kind == OPTION_PATHS || spec->kind == OPTION_NAMES;
+}
+
+static int parse_list(const struct option_spec *spec, const char *text, struct path_list *list)
 {
 	char *name = xalloc(strlen(text) + 1);
 	int status = 0;
@@ -185,7 +209,10 @@ static int parse_paths(const struct option_spec *spec, const char *text, struct 
 		if (!*name)
 			continue;
 		list->paths = xrealloc(list->paths, (list->count + 1) * sizeof(*list->paths));
-		status = parse_path(spec, name, &list->paths[list->count++]);
+		if (spec->kind == OPTION_NAMES)
+			list->paths[list->count++] = xformat("%s", name);
+		else
+			status = parse_path(spec, name, &list->paths[list->count++]);
 	}
 	free(name);
 	return status;
@@ -199,11 +226,17 @@ static int parse(const struct option_spec *spec, const char *text, void *field)
 	case OPTION_COUNT:
 		return parse_count(spec, text, field);
 	case OPTION_PERCENT:
-		return parse_percent(spec, text, field);
+		return judge(spec, text, read_percent(text, field));
+	case OPTION_TIME:
+		return judge(spec, text, read_time(text, field));
+	case OPTION_SIZE:
+		return judge(spec, text, read_size(text, field));
+	case OPTION_SIGNAL:
+		return judge(spec, text, read_signal(text, field));
 	case OPTION_PATH:
 		return parse_path(spec, text, field);
 	default:
-		return parse_paths(spec, text, field);
+		return parse_list(spec, text, field);
 	}
 }
 
@@ -225,6 +258,42 @@ static int check_input(const struct options *opt, const char *path)
 	return 0;
 }
 
+static int check_job_is_named(const struct options *opt, const struct option_spec *spec)
+{
+	const bool *flag = (const bool *)((const char *)opt + spec->offset);
+	char *why;
+	int status;
+
+	if (opt->job || !spec->needs_job || !text_of(spec) || (spec->kind == OPTION_FLAG && !*flag))
+		return 0;
+	why = xformat("%s; name a job folder with --job", spec->needs_job);
+	status = wrong(spec, text_of(spec), why);
+	free(why);
+	return status;
+}
+
+static int check_together(const struct options *opt)
+{
+	int status = 0;
+
+	for (const struct option_spec *spec = option_specs; !status && spec->name; spec++)
+		status = check_job_is_named(opt, spec);
+	if (!status && opt->serial && opt->job && !opt->replay)
+		status = wrong(SPEC(serial), text_of(SPEC(serial)),
+			       "a serial run saves nothing; leave out --job, or use filch replay");
+	if (!status && opt->fresh && opt->redo.count)
+		status = wrong(SPEC(redo), text_of(SPEC(redo)),
+			       "--fresh drops every result; give one or the other");
+	return status;
+}
+
+/* A replay alters nothing, even if main itself asks for that. */
+static void settle_replay(struct options *opt)
+{
+	opt->replay = opt->serial = true;
+	opt->fresh = false;
+}
+
 int options_read(struct options *opt)
 {
 	int status = 0;
@@ -235,9 +304,12 @@ int options_read(struct options *opt)
 	for (const struct option_spec *spec = option_specs; spec->name; spec++)
 		if (!status && text_of(spec))
 			status = parse(spec, text_of(spec), (char *)opt + spec->offset);
-	if (!status && opt->fresh && !opt->job)
-		status = wrong(SPEC(fresh), text_of(SPEC(fresh)),
-			       "there is no job to start over; name one with --job");
+	if (!opt->blob_memory)
+		opt->blob_memory = memory_allowed() / 2;
+	if (replaying && opt->job)
+		settle_replay(opt);
+	if (!status)
+		status = check_together(opt);
 	for (size_t i = 0; !status && i < opt->inputs.count; i++)
 		status = check_input(opt, opt->inputs.paths[i]);
 	return status;
@@ -247,9 +319,7 @@ int options_give(const struct option_spec *spec, const char *value)
 {
 	if (spec->kind == OPTION_FLAG)
 		value = "1";
-	hold(spec,
-	     spec->kind == OPTION_PATHS ? list_with(text_of(spec), value) : xformat("%s", value),
-	     true);
+	hold(spec, is_list(spec) ? list_with(text_of(spec), value) : xformat("%s", value), true);
 	return *value ? 0 : wrong(spec, value, "the value is empty");
 }
 
@@ -272,14 +342,26 @@ static char *export_text(const struct option_spec *spec, const void *field)
 	return text;
 }
 
+static void export(const char *variable, const char *text)
+{
+	if (text && setenv(variable, text, 1))
+		_exit(refuse(EX_OSERR, "cannot set %s: %m", variable));
+}
+
 void options_export(const struct options *opt)
 {
 	for (const struct option_spec *spec = option_specs; spec->name; spec++) {
 		char *text =
 			text_of(spec) ? export_text(spec, (const char *)opt + spec->offset) : NULL;
 
-		if (text && setenv(spec->variable, text, 1))
-			_exit(refuse(EX_OSERR, "cannot set %s: %m", spec->variable));
+		export(spec->variable, text);
 		free(text);
 	}
+}
+
+void options_export_replay(const char *job)
+{
+	export(SPEC(job)->variable, job);
+	export(SPEC(outputs)->variable, text_of(SPEC(outputs)));
+	export(REPLAY_VARIABLE, "1");
 }

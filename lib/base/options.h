@@ -38,16 +38,21 @@ enum option_kind {
 	OPTION_COUNT,
 	OPTION_PERCENT,
 	OPTION_PATH,
-	OPTION_PATHS
+	OPTION_PATHS,
+	OPTION_NAMES,
+	OPTION_TIME,
+	OPTION_SIZE,
+	OPTION_SIGNAL
 };
 
 struct option_spec {
 	const char *name, *variable;
 	char letter; /* 0 for none */
 	enum option_kind kind;
-	size_t offset;	   /* in struct options */
-	unsigned int most; /* of an OPTION_COUNT */
-	bool inherited;	   /* by the programs that this one starts */
+	size_t offset;	       /* in struct options */
+	unsigned int most;     /* of an OPTION_COUNT */
+	bool inherited;	       /* by the programs that this one starts */
+	const char *needs_job; /* why, if the option is refused without --job */
 	const char *value_name, *help;
 };
 
@@ -63,6 +68,9 @@ int options_give(const struct option_spec *spec, const char *value);
 /* After options_read(): put all options in the environment, for a program to be executed. */
 void options_export(const struct options *opt);
 
+/* Have the program to be executed replay the job at @job, an absolute path. */
+void options_export_replay(const char *job);
+
 /* The folder that the environment names for a job, or NULL. Works before main. */
 const char *options_job_named(void);
 
@@ -71,5 +79,18 @@ unsigned int cores_allowed(void);
 
 /* The quota alone, or 0 for none, from files like /proc/self/cgroup and mountinfo. */
 unsigned int cores_in_quota(const char *cgroups, const char *mounts);
+
+/* The least of the machine's memory and the cgroups' limits, in bytes. */
+uint64_t memory_allowed(void);
+
+/*
+ * How many processes the kernel has killed for lack of memory so far: in our cgroup, or on the
+ * machine where the cgroup does not tell.
+ */
+uint64_t oom_kills(void);
+
+/* The same two from files like /proc/self/cgroup, mountinfo and /proc/vmstat; 0 for no limit. */
+uint64_t memory_in_limit(const char *cgroups, const char *mounts);
+uint64_t oom_kills_in(const char *cgroups, const char *mounts, const char *vmstat);
 
 #endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Values as people type them. Each reader returns NULL, or what is wrong with the text. */
+#ifndef BASE_UNITS_H
+#define BASE_UNITS_H
+
+#include "base/base.h"
+
+#define DIGITS "0123456789"
+
+const char *read_percent(const char *text, double *fraction);
+const char *read_time(const char *text, uint64_t *ns);
+const char *read_size(const char *text, uint64_t *bytes);
+
+/* A signal that can ask a job to stop. */
+const char *read_signal(const char *text, int *number);
+
+#endif
