@@ -151,7 +151,7 @@ char *folder_read(int dir, const char *name, size_t *size)
 	return text;
 }
 
-int folder_write(int dir, const char *name, const char *text)
+int folder_write(int dir, const char *name, const char *text, bool durable)
 {
 	char draft[NAME_MAX];
 	struct rlimit limit;
@@ -164,7 +164,7 @@ int folder_write(int dir, const char *name, const char *text)
 	fd = openat(dir, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
 	if (fd < 0)
 		return -errno;
-	if (dprintf(fd, "%s", text) < 0)
+	if (dprintf(fd, "%s", text) < 0 || (durable && fdatasync(fd)))
 		err = -errno;
 	if (close(fd) && !err)
 		err = -errno;
@@ -172,6 +172,9 @@ int folder_write(int dir, const char *name, const char *text)
 		err = -errno;
 	if (err)
 		unlinkat(dir, draft, 0);
+	/* Some file systems cannot sync a folder. */
+	else if (durable && fsync(dir) && errno != EINVAL)
+		err = -errno;
 	return err;
 }
 
@@ -214,7 +217,7 @@ int folder_take(int dir, const char *path)
 		if (waited > DYING_WAIT)
 			return refuse(
 				EX_DATAERR,
-				"%s is in use by a job that is starting or exiting; try again later",
+				"%s is in use by a job that is starting, exiting or being replayed; try again later",
 				quoted(path));
 		usleep(2000);
 	}

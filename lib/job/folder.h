@@ -28,8 +28,8 @@ int folder_wipe(int dir);
 /* A whole file and a NUL, to be freed, or NULL and errno. */
 char *folder_read(int dir, const char *name, size_t *size);
 
-/* Replace a file in one step, without a sync. */
-int folder_write(int dir, const char *name, const char *text);
+/* Replace a file in one step. Unless it is @durable, a power cut may leave it empty. */
+int folder_write(int dir, const char *name, const char *text, bool durable);
 
 /*
  * Whether a driver holds the folder; its pid is 0 if it has none here. Never ask in that

@@ -16,8 +16,12 @@
 
 static struct {
 	const char *path;
+	char real[PATH_MAX];
+	bool made; /* the folder, by this start */
+	bool replay;
 	struct kept_fd dir, lock;
-	char *members; /* those of the manifest that never change; NULL without a job */
+	json_t *tasks;
+	char *members; /* those of the manifest that never change; NULL if none is written */
 } own;
 
 /* An flock belongs to the open file, so the child gets another in the same place. */
@@ -54,8 +58,12 @@ static int unusable(const char *doing, int err)
 
 static int open_folder(const char *path)
 {
-	int err = path_make_folders(path), fd;
+	int err = 0, fd;
 
+	if (!own.replay && access(path, F_OK)) {
+		err = path_make_folders(path);
+		own.made = true;
+	}
 	if (err)
 		return unusable("create", err);
 	fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -96,8 +104,10 @@ static int read_manifest(bool has_segments, json_t **saved)
 			EX_DATAERR,
 			"%s is in the format of another version of filch; use that version, or start over with --fresh",
 			quoted(own.path));
-	if (state == MANIFEST_GOOD || !has_segments)
+	if (state == MANIFEST_GOOD || !(has_segments || own.replay))
 		return 0;
+	if (!has_segments)
+		return refuse(EX_USAGE, "%s holds no job to replay", quoted(own.path));
 	return refuse(EX_IOERR,
 		      "%s has saved work, but its " JOB_MANIFEST
 		      " is %s; restore it, or start over with --fresh",
@@ -107,9 +117,12 @@ static int read_manifest(bool has_segments, json_t **saved)
 static int identify(struct job *job, const struct options *opt, const json_t *saved)
 {
 	json_t *now = program_describe(saved);
-	int status = saved ? program_compare(saved, now, own.path) : 0;
+	bool any_build = opt->accept_build || opt->replay;
+	int status = saved ? program_compare(saved, now, own.path, any_build) : 0;
 
 	job->resumed = saved;
+	job->rebuilt = saved && program_rebuilt(saved, now);
+	own.tasks = json_incref(json_object_get(saved, "tasks"));
 	job->key = saved ? u64_from_json(json_object_get(saved, "key")) : random_u64();
 	json_object_set_new(now, "key", u64_to_json(job->key));
 	own.members = text_of_json(now, JSON_EMBED);
@@ -124,6 +137,11 @@ static char *manifest_text(void)
 
 	if (to) {
 		fprintf(to, "%s,\n", own.members);
+		if (own.tasks) {
+			fputs("\"tasks\": ", to);
+			json_dumpf(own.tasks, to, JSON_COMPACT);
+			fputs(",\n", to);
+		}
 		inputs_save(to, own.path);
 	}
 	if (!to || ferror(to) || fclose(to))
@@ -131,6 +149,23 @@ static char *manifest_text(void)
 	text = manifest_seal(members, size);
 	free(members);
 	return text;
+}
+
+static int write_manifest(bool durable)
+{
+	char *text = manifest_text();
+	int err = folder_write(own.dir.fd, JOB_MANIFEST, text, durable);
+
+	free(text);
+	return err;
+}
+
+/* Whatever is in the folder now, the agent has yet to sync it. */
+static void touch_manifest(void)
+{
+	inputs_lock();
+	input_table.changed = true;
+	inputs_unlock();
 }
 
 /* The first step that alters the folder. */
@@ -142,12 +177,8 @@ static int move_in(const struct job *job)
 
 	if (!err && !job->resumed)
 		err = folder_wipe(own.dir.fd);
-	if (!err && !job->resumed) {
-		char *text = manifest_text();
-
-		err = folder_write(own.dir.fd, JOB_MANIFEST, text);
-		free(text);
-	}
+	if (!err && !job->resumed)
+		err = write_manifest(false);
 	return err ? unusable("write to", err) : 0;
 }
 
@@ -164,34 +195,63 @@ static int open_job(struct job *job, const struct options *opt)
 	if (!status)
 		status = identify(job, opt, saved);
 	json_decref(saved);
-	return status ? status : move_in(job);
+	return status || own.replay ? status : move_in(job);
 }
 
 int job_open(struct job *job, const struct options *opt)
 {
-	char real[PATH_MAX];
 	int status;
 
 	own.path = path_short(opt->job);
+	own.replay = opt->replay;
 	*job = (struct job){ .path = own.path };
 	inputs_pause();
 	watch_start();
 	status = open_job(job, opt);
-	if (status) {
+	job->dir = own.dir.fd;
+	if (status)
 		job_detach(job);
+	if (status || own.replay) {
 		free(own.members);
 		own.members = NULL;
 	} else {
-		job->dir = own.dir.fd;
-		path_real(real, opt->job);
-		registry_add(real);
-		/* Whatever is in the folder now, nobody has synced it. */
-		inputs_lock();
-		input_table.changed = true;
-		inputs_unlock();
+		path_real(own.real, opt->job);
+		registry_add(own.real);
+		touch_manifest();
 	}
 	inputs_resume();
 	return status;
+}
+
+void job_withdraw(const struct job *job)
+{
+	if (job->resumed)
+		return;
+	registry_forget(own.real);
+	folder_wipe(own.dir.fd);
+	unlinkat(own.dir.fd, JOB_LOCK, 0);
+	if (own.made)
+		rmdir(own.real);
+}
+
+const json_t *job_tasks(void)
+{
+	return own.tasks;
+}
+
+int job_set_tasks(json_t *tasks, bool at_once)
+{
+	int err;
+
+	json_decref(own.tasks);
+	own.tasks = tasks;
+	if (own.replay)
+		return 0;
+	inputs_pause();
+	err = at_once ? write_manifest(true) : 0;
+	touch_manifest();
+	inputs_resume();
+	return err ? unusable("write to", err) : 0;
 }
 
 static void add_library(const char *path)

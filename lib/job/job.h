@@ -15,19 +15,35 @@
 #define JOB_MANIFEST "job.json"
 #define JOB_STATUS "status.json"
 
+struct json_t;
+
 struct job {
 	const char *path; /* for messages; relative to the folder where the process started */
 	int dir;	  /* the folder; segments live in it */
 	uint64_t key;	  /* random, fixed at the first start: salts the store's checksums */
 	bool resumed;	  /* an earlier start left its manifest here */
+	bool rebuilt;	  /* that start was of another build, which has been accepted */
 };
 
 /*
  * Create or reopen the folder @opt->job for this process, and lock it. Returns 0, or an
  * exit status after saying why; the folder is then as it was. A child of fork() does not hold
  * the lock. One of a bare clone(), as the agent is, does for as long as it keeps job->dir open.
+ * With @opt->replay the job must exist, any build will do, and no call here alters the folder.
  */
 int job_open(struct job *job, const struct options *opt);
+
+/* Right after job_open(), for a start that is refused after all: remove what that call made. */
+void job_withdraw(const struct job *job);
+
+/* The manifest's "tasks", which are the caller's to define, or NULL. */
+const struct json_t *job_tasks(void);
+
+/*
+ * Replace them, taking @tasks over. If @at_once, the manifest is durable before this returns.
+ * Returns 0, or an exit status after saying why.
+ */
+int job_set_tasks(struct json_t *tasks, bool at_once);
 
 /* In a process forked from the driver that is not the agent: let go of the folder. */
 void job_detach(struct job *job);

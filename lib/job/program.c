@@ -11,6 +11,7 @@
 
 static char **arguments;
 static unsigned long long loads_seen;
+static struct idmap in_build; /* libraries, by path */
 
 /* glibc passes constructors what it passes main. */
 static void __attribute__((constructor(101))) keep_arguments(int argc, char **argv)
@@ -41,7 +42,8 @@ static bool is_libfilch(const struct dl_phdr_info *object)
 /* The system's libraries are updated under every long job, and keep their meaning. */
 static bool is_users_library(const struct dl_phdr_info *object)
 {
-	static const char *const system[] = { "/lib", "/lib64", "/usr/lib", "/usr/lib64" };
+	static const char *const system[] = { "/lib", "/lib64", "/usr/lib", "/usr/lib64",
+					      "/usr/libexec" };
 
 	/* The executable and the vDSO have no path here. */
 	if (!strchr(object->dlpi_name, '/') || is_libfilch(object))
@@ -90,6 +92,7 @@ static json_t *describe_build(const json_t *saved)
 		char *path = bytes_from_json(library);
 
 		add_object(build, saved, strrchr(path, '/') + 1, path);
+		idmap_put(&in_build, id_of(path, strlen(path)), &in_build);
 		free(path);
 	}
 	json_decref(libraries);
@@ -99,38 +102,55 @@ static json_t *describe_build(const json_t *saved)
 json_t *program_describe(const json_t *saved)
 {
 	json_t *command = json_array();
+	char program[PATH_MAX];
 
+	path_real(program, "/proc/self/exe");
 	for (char **argument = arguments; *argument; argument++)
 		json_array_append_new(command, bytes_to_json(*argument));
-	return json_pack("{so so}", "command", command, "build",
-			 describe_build(json_object_get(saved, "build")));
+	return json_pack("{so so so}", "command", command, "program", bytes_to_json(program),
+			 "build", describe_build(json_object_get(saved, "build")));
 }
 
-static int refuse_build(const json_t *object, const char *what, const char *path)
+/* NULL for the same build, else what happened to *@object. */
+static const char *build_change(const json_t *saved, const json_t *now, const json_t **object)
 {
-	char *name = bytes_from_json(json_object_get(object, "name"));
-
-	say("%s was started with another build (%s %s); use that build, or start over with --fresh",
-	    quoted(path), quoted(name), what);
-	free(name);
-	return EX_DATAERR;
-}
-
-static int compare_builds(const json_t *saved, const json_t *now, const char *path)
-{
+	saved = json_object_get(saved, "build");
+	now = json_object_get(now, "build");
 	for (size_t i = 0; i < json_array_size(saved) || i < json_array_size(now); i++) {
 		const json_t *old = json_array_get(saved, i), *new = json_array_get(now, i);
 		struct content was = content_from_json(old), is = content_from_json(new);
 
+		*object = new ? new : old;
 		if (!old || !new)
-			return refuse_build(old ? old : new, old ? "is not loaded" : "is new",
-					    path);
+			return old ? "is not loaded" : "is new";
 		if (is.kind != CONTENT_FILE)
-			return refuse_build(new, "cannot be read", path);
+			return "cannot be read";
 		if (content_change(&was, &is))
-			return refuse_build(new, "changed", path);
+			return "changed";
 	}
-	return 0;
+	return NULL;
+}
+
+bool program_rebuilt(const json_t *saved, const json_t *now)
+{
+	const json_t *object;
+
+	return build_change(saved, now, &object);
+}
+
+static int compare_builds(const json_t *saved, const json_t *now, const char *path)
+{
+	const json_t *object;
+	const char *change = build_change(saved, now, &object);
+	char *name;
+
+	if (!change)
+		return 0;
+	name = bytes_from_json(json_object_get(object, "name"));
+	say("%s was started with another build (%s %s); use that build, keep its results with --accept-build, or start over with --fresh",
+	    quoted(path), quoted(name), change);
+	free(name);
+	return EX_DATAERR;
 }
 
 static int compare_arguments(const json_t *saved, const json_t *now, const char *path)
@@ -148,10 +168,9 @@ static int compare_arguments(const json_t *saved, const json_t *now, const char 
 	return status;
 }
 
-int program_compare(const json_t *saved, const json_t *now, const char *path)
+int program_compare(const json_t *saved, const json_t *now, const char *path, bool any_build)
 {
-	int status = compare_builds(json_object_get(saved, "build"), json_object_get(now, "build"),
-				    path);
+	int status = any_build ? 0 : compare_builds(saved, now, path);
 
 	return status ? status :
 			compare_arguments(json_object_get(saved, "command"),
@@ -176,7 +195,8 @@ void program_late_libraries(void (*found)(const char *path))
 	json_array_foreach(libraries, i, library) {
 		char *path = bytes_from_json(library);
 
-		found(path);
+		if (!idmap_get(&in_build, id_of(path, strlen(path))))
+			found(path);
 		free(path);
 	}
 	json_decref(libraries);

@@ -262,7 +262,8 @@ int inputs_open(const struct options *opt, const json_t *saved, const char *path
 		add_arguments(program_arguments());
 	for (size_t i = 0; !status && i < opt->inputs.count; i++)
 		status = add_named(opt->inputs.paths[i]);
-	if (!status && saved)
+	/* A replay does not know which files the job excused with --output. */
+	if (!status && saved && !opt->replay)
 		status = refuse_new(path);
 	inputs_unlock();
 	return status;

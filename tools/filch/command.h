@@ -9,6 +9,7 @@
 
 /* Each gets its own name as argv[0], and returns the exit status. */
 int command_run(int argc, char **argv);
+int command_replay(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_clean(int argc, char **argv);

@@ -12,6 +12,7 @@ static const struct command {
 	const char *usage, *help;
 } commands[] = {
 	{ "run", command_run, "[OPTION]... -- PROG [ARG]...", "run a filch program, or resume it" },
+	{ "replay", command_replay, "JOB [-- WRAPPER...]", "run the task that crashed, by itself" },
 	{ "status", command_status, "[--json] JOB", "show a job, live or afterwards" },
 	{ "jobs", command_jobs, "[--json]", "list your job folders" },
 	{ "clean", command_clean, "[--finished | JOB...]", "remove job folders" },
