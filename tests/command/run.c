@@ -47,6 +47,15 @@ TEST(wrong_usage_gets_one_line_that_names_it)
 		{ "run --input /dev/null -- echo", "/dev/null" },
 		{ "run --job job -- ./absent", "cannot run ./absent" },
 		{ "run -- /dev/null", "Permission denied" },
+		{ "run --accept-build -- echo", "--accept-build: there is no job" },
+		{ "run --redo fib -- echo", "--redo fib: there are no saved results" },
+		{ "run --time-limit 1h -- echo", "--time-limit 1h: the work would be lost" },
+		{ "run --stop-signal USR1 -- echo", "--stop-signal USR1: the work would be lost" },
+		{ "run --job job --serial -- echo", "--serial: a serial run saves nothing" },
+		{ "run --job job --fresh --redo fib -- echo", "one or the other" },
+		{ "replay", "one job folder" },
+		{ "replay job", "job does not exist" },
+		{ "replay .", "not a job folder" },
 		{ "status", "one job folder" },
 		{ "status job", "job does not exist" },
 		{ "status .", "not a job folder" },
@@ -150,12 +159,17 @@ TEST(the_default_follows_the_affinity_mask)
 	CHECK_EQ(opt.workers, 1);
 }
 
-static unsigned int quota(const char *groups, const char *root, const char *type)
+static void mount_groups(const char *groups, const char *root, const char *type)
 {
 	test_write("groups", groups);
 	test_write("mounts", xformat("1 0 8:1 / / rw - ext4 /dev/sda rw\n"
 				     "2 1 0:2 %s %s/c\\040g rw shared:4 - %s\n",
 				     root, getcwd(NULL, 0), type));
+}
+
+static unsigned int quota(const char *groups, const char *root, const char *type)
+{
+	mount_groups(groups, root, type);
 	return cores_in_quota("groups", "mounts");
 }
 
@@ -178,4 +192,30 @@ TEST(a_quota_of_cgroup_1_in_a_container)
 	CHECK_EQ(quota(groups, "/box", "cgroup cgroup rw,cpuacct,cpu"), 4);
 	CHECK_EQ(quota(groups, "/box", "cgroup cgroup rw,cpuset"), 0);
 	CHECK_EQ(quota(groups, "/elsewhere", "cgroup cgroup rw,cpuacct,cpu"), 0);
+}
+
+TEST(memory_in_cgroup_2)
+{
+	SHELL("mkdir -p 'c g/a/b/c'; echo oom_kill 9 >vmstat; echo max >'c g/a/b/memory.max'");
+	mount_groups("0::/a/b/c\n", "/", "cgroup2 cgroup2 rw");
+	CHECK_EQ(memory_in_limit("groups", "mounts"), 0);
+	CHECK_EQ(oom_kills_in("groups", "mounts", "vmstat"), 9);
+	test_write("c g/a/memory.max", "8589934592\n");
+	test_write("c g/a/memory.events", "oom 7\noom_kill 5\n");
+	test_write("c g/a/b/memory.events", "oom 3\noom_kill 0\noom_group_kill 1\n");
+	CHECK_EQ(memory_in_limit("groups", "mounts"), 8 * GIB);
+	CHECK_EQ(oom_kills_in("groups", "mounts", "vmstat"), 0);
+}
+
+TEST(memory_in_cgroup_1)
+{
+	SHELL("mkdir -p 'c g/a'; echo oom_kill 9 >vmstat");
+	mount_groups("4:memory:/box/a\n0::/\n", "/box", "cgroup cgroup rw,memory");
+	test_write("c g/memory.limit_in_bytes", "9223372036854771712\n");
+	test_write("c g/a/memory.limit_in_bytes", "1048576\n");
+	CHECK_EQ(memory_in_limit("groups", "mounts"), MIB);
+	test_write("c g/a/memory.oom_control", "oom_kill_disable 1\nunder_oom 0\n");
+	CHECK_EQ(oom_kills_in("groups", "mounts", "vmstat"), 9);
+	test_write("c g/a/memory.oom_control", "oom_kill_disable 1\nunder_oom 0\noom_kill 2\n");
+	CHECK_EQ(oom_kills_in("groups", "mounts", "vmstat"), 2);
 }

@@ -26,7 +26,7 @@ int print_help(void)
 		       commands[i].help);
 	puts("  filch --help | --version\n\nOptions of run, and the variables that do the same:");
 	print_run_options();
-	puts("\nExit status: the program's own; 75 stopped and resumable; 70 a task keeps crashing;\n"
+	puts("\nExit status: the program's own; 75 stopped and resumable; 70 a task has failed;\n"
 	     "65 the job folder belongs to another program or input; 74 storage; 64 wrong usage.\n"
 	     "See filch(1).");
 	return 0;
