@@ -10,7 +10,7 @@
 
 /* How the job was last started. */
 static struct {
-	char *job, *program, *folder;
+	char job[PATH_MAX], *program, *folder;
 	char **words; /* the wrapper's, then the command's */
 } start;
 
@@ -43,8 +43,7 @@ static int read_start(const char *path, char **wrapper)
 	manifest_read(dir, &manifest);
 	if (dir >= 0)
 		close(dir);
-	start.job = path_absolute(path);
-	if (!json_object_get(manifest, "program") || !start.job) {
+	if (!json_object_get(manifest, "program") || !realpath(path, start.job)) {
 		json_decref(manifest);
 		return refuse(EX_IOERR,
 			      "cannot replay %s: its " JOB_MANIFEST " is missing or unusable",
