@@ -19,6 +19,12 @@ static inline bool id_is_none(struct id a)
 	return !(a.lo | a.hi);
 }
 
+/* For ids that are sets of bits. */
+static inline struct id id_union(struct id a, struct id b)
+{
+	return (struct id){ a.lo | b.lo, a.hi | b.hi };
+}
+
 struct id id_of(const void *data, size_t size);
 
 /* The id of @data under @from. */

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "node/node.h"
+#include "node/redo.h"
 #include "node/saver.h"
 #include "recovery/hub.h"
 #include "recovery/table.h"
@@ -23,6 +24,7 @@ struct member {
 	pid_t pid; /* 0 for none */
 	int pidfd;
 	uint32_t who, incarnation;
+	uint64_t overdue; /* the stretch for which we killed it, or 0 */
 };
 
 /* Dead and replaced, while the kernel still frees its memory. */
@@ -68,23 +70,36 @@ static void settle(void)
 	inputs_resume();
 }
 
+static void stamp(struct fact_result *fact)
+{
+	inputs_poll();
+	fact->epoch = redo_epoch();
+	best_stamp(fact);
+}
+
 static uint32_t next_who(unsigned int seat)
 {
 	return members[seat].who = who_make(seat, members[seat].incarnation++);
 }
 
-static void hire(unsigned int seat, const struct fact_task *first, bool ran_before)
+static struct worker_start briefing(unsigned int seat, const struct fact_task *first,
+				    bool ran_before)
 {
-	struct member *member = &members[seat];
-	struct worker_start start = {
-		.who = member->who,
+	return (struct worker_start){
+		.who = members[seat].who,
 		.first = first,
 		.first_ran_before = ran_before,
 		.loose = &node.loose,
 		.main_has_threads = fork_has_threads(),
 		.settle = settle,
-		.before_save = inputs_poll,
+		.stamp = stamp,
 	};
+}
+
+static void hire(unsigned int seat, const struct fact_task *first, bool ran_before)
+{
+	struct worker_start start = briefing(seat, first, ran_before);
+	struct member *member = &members[seat];
 	pid_t pid;
 
 	for (int tries = 0; (pid = fork()) < 0; tries++) {
@@ -97,29 +112,49 @@ static void hire(unsigned int seat, const struct fact_task *first, bool ran_befo
 	if (!pid)
 		become_worker(&start);
 	member->pid = pid;
+	member->overdue = 0;
 	/* Where there are no pidfds, the tick finds the dead. */
 	member->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
-void crew_start(const struct fact_task *root)
+/* The root is the master's first entry. */
+static const struct fact_task *set_seats(void)
 {
-	struct fact_task *entry = xmemdup(root, root->head.size);
-	const struct row *known = table_find(root->id);
-	bool ran_before = known && !LIST_EMPTY(&known->children);
+	struct fact_task *root = xmemdup(node.root, node.root->head.size);
 
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		board_seat(next_who(seat));
-	entry->thief = members[MASTER].who;
-	hub_receive(0, &entry->head);
+	root->thief = members[MASTER].who;
+	hub_receive(0, &root->head);
+	free(root);
+	return hub_entry(node.root->id)->task;
+}
+
+void crew_start(void)
+{
+	const struct fact_task *root = set_seats();
+	bool ran_before = !LIST_EMPTY(&table_find(root->id)->children);
+
 	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure; seat++)
-		hire(seat, seat == MASTER ? entry : NULL, ran_before);
-	free(entry);
+		hire(seat, seat == MASTER ? root : NULL, ran_before);
+}
+
+void crew_serial(void)
+{
+	const struct fact_task *root = set_seats();
+	struct worker_start start = briefing(MASTER, root, false);
+
+	board.serve = exchange;
+	worker_serial(&start);
+	exchange_close(MASTER);
 }
 
 void crew_pollfds(struct pollfd *fds)
 {
 	for (unsigned int i = 0; i < board.nr_seats; i++)
-		fds[i] = (struct pollfd){ .fd = members[i].pid ? members[i].pidfd : -1,
+		fds[i] = (struct pollfd){ .fd = members[i].pid && !stop_draining() ?
+							members[i].pidfd :
+							-1,
 					  .events = POLLIN };
 }
 
@@ -175,7 +210,8 @@ static void replace(unsigned int seat, const int *status)
 
 	count_loss(&board.seats[seat]);
 	exchange_close(seat);
-	trail = blame_trail(&board.seats[seat]);
+	trail = blame_trail(&board.seats[seat],
+			    member->overdue && member->overdue == board.seats[seat].stretch_from);
 	if (status || blame_is_clear(trail)) {
 		blame(trail, status ? *status : 0);
 		trail = NULL;
@@ -194,9 +230,31 @@ static void replace(unsigned int seat, const int *status)
 	report_status(JOB_RUNNING);
 }
 
+/* Time for which the driver was stopped, as by Ctrl-Z, is no task's. */
+static void enforce_task_limit(void)
+{
+	static uint64_t checked_at, awake_since;
+	uint64_t now = now_ns();
+
+	if (now - checked_at > SEC)
+		awake_since = now;
+	checked_at = now;
+	for (unsigned int seat = 0; seat < board.nr_seats; seat++) {
+		uint64_t from = board.seats[seat].stretch_from;
+
+		if (board.seats[seat].busy_since &&
+		    MAX(from, awake_since) + node.opt.task_limit_ns < now) {
+			members[seat].overdue = from;
+			crew_kill(seat);
+		}
+	}
+}
+
 void crew_check(const struct pollfd *fds, bool tick)
 {
-	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure && !stop_asked();
+	if (tick && node.opt.task_limit_ns)
+		enforce_task_limit();
+	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure && !stop_draining();
 	     seat++) {
 		const struct member *member = &members[seat];
 		int status;

@@ -4,7 +4,11 @@
 #include <string.h>
 
 #include "node/node.h"
+#include "recovery/blobs.h"
 #include "recovery/hub.h"
+
+/* What comes in during the last of these waits for the next call. */
+#define ROUNDS_MAX 8
 
 /* A worker can write over its ring's counters, so the driver keeps its own. */
 struct channel {
@@ -59,6 +63,26 @@ static void flush_replies(unsigned int seat)
 		drop_backlog(channel);
 }
 
+static void receive(unsigned int seat, const struct message *message)
+{
+	switch (message->kind) {
+	case MSG_INPUT:
+		inputs_note(message + 1, message->size - sizeof(*message));
+		break;
+	case MSG_FAILED:
+		failure_receive((const void *)message);
+		break;
+	case MSG_FINISH:
+		finish_receive((const void *)message);
+		break;
+	case MSG_SURVIVED:
+		blame_acquit(((const struct note *)message)->id);
+		break;
+	default:
+		hub_receive(crew_who(seat), message);
+	}
+}
+
 /* Returns false if the queue is damaged. */
 static bool read_queue(unsigned int seat)
 {
@@ -66,14 +90,10 @@ static bool read_queue(unsigned int seat)
 	struct channel *channel = &channels[seat];
 	uint64_t head = queue->head;
 
-	/* Ctrl-C also hits a task's own children, so a result from after it may be no result. */
 	while (channel->read_to != head && !stop_asked()) {
 		if (!ring_get(queue, &channel->read_to, &buffer))
 			return false;
-		if (buffer.head.kind == MSG_INPUT)
-			inputs_note(&buffer.head + 1, buffer.head.size - sizeof(buffer.head));
-		else
-			hub_receive(crew_who(seat), &buffer.head);
+		receive(seat, &buffer.head);
 	}
 	if (queue->tail != channel->read_to)
 		queue->tail = channel->read_to;
@@ -89,11 +109,14 @@ static void read_queues(void)
 
 void exchange(void)
 {
-	size_t questions;
-
 	read_queues();
-	while ((questions = hub_questions())) {
+	for (int round = 0; round < ROUNDS_MAX; round++) {
+		size_t questions = hub_questions();
+
+		if (!blobs_condemn() && !questions)
+			break;
 		read_queues();
+		blobs_collect();
 		hub_answer(questions);
 	}
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
@@ -111,6 +134,7 @@ void exchange_close(unsigned int seat)
 	}
 	queue->head = queue->tail = channel->read_to;
 	drop_backlog(channel);
+	blobs_orphan(seat);
 }
 
 void exchange_start(void)

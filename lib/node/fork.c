@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What a fork of main gets wrong unless it is put right: buffers, seeds, signals and threads. */
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "node/node.h"
 
@@ -84,12 +86,25 @@ static void reset_signals(void)
 	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
 		if (signal(endings[i], SIG_DFL) == SIG_IGN)
 			signal(endings[i], SIG_IGN);
+	/* A scheduler sends its warning to every process. It is for the driver. */
+	if (node.opt.stop_signal)
+		signal(node.opt.stop_signal, SIG_IGN);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 }
 
+/* A worker can be replaced, and the driver cannot. */
+static void volunteer_for_oom(void)
+{
+	int fd = open("/proc/self/oom_score_adj", O_WRONLY | O_CLOEXEC);
+
+	dprintf(fd, "1000");
+	close(fd);
+}
+
 void fork_settle(void)
 {
+	volunteer_for_oom();
 	reset_signals();
 	reseed();
 	offsets_unshare();

@@ -20,11 +20,50 @@ struct node_state {
 	struct job job; /* if opt.job */
 	pid_t driver;
 	struct idmap loose;
-	struct job_counts counts; /* those that only the driver can count */
-	int failure;		  /* the exit status that ends this run, or 0 */
+	struct job_counts counts;     /* those that only the driver can count */
+	bool saving;		      /* there is an agent */
+	const struct fact_task *root; /* of this run */
+	int failure; /* the exit status that ends this run, or that ended the last; or 0 */
+	int closed;  /* the status that every further run gets, or 0 */
 };
 
 extern struct node_state node;
+
+/* life.c */
+/* As main_enter(), but return the exit status. Either way, main_leave() must follow. */
+int life_enter(void);
+/* Main is about to go on, with @status: hand the facts over, or stop. Returns the status. */
+int life_pause(int status);
+
+/* run.c: a fact of the driver's own, with room for bounds. To be freed. */
+struct fact_result *fact_make(enum message_kind kind, struct id id, struct id parent,
+			      const void *value, size_t size);
+
+/* best.c */
+/* What main has offered, or earlier runs have found. */
+struct id best_state(void);
+void best_begin(const struct fact_task *root);
+/* @root is NULL if the run failed. */
+void best_end(const struct fact_result *root);
+/* Add the values that @fact may have been pruned by. */
+void best_stamp(struct fact_result *fact);
+bool best_owns(struct id row);
+
+/* finish.c */
+void finish_receive(const struct fact_result *message);
+bool finish_pending(void);
+/* Make the pending result the root's, with the output that was shown; or drop it. */
+void finish_settle(bool succeed);
+
+/* failure.c */
+/* Report that a task @what, and perhaps end the run. Returns false if that was known. */
+bool failure_add(const struct filch__task *task, void *args, const char *what);
+void failure_receive(const struct fact_task *message);
+bool failure_any(void);
+void failure_sum_up(void);
+/* The first task that failed in the last run: its name, and its arguments as the value. */
+const struct fact_result *failure_recall(void);
+void failure_forget(void);
 
 /* driver.c: run @root, unless it has a result, and show its output. Returns an exit status. */
 int drive(const struct fact_task *root);
@@ -34,7 +73,9 @@ void report_status(enum job_state state);
 void report_stats(void);
 
 /* crew.c */
-void crew_start(const struct fact_task *root);
+void crew_start(void);
+/* For --serial: be the one worker, until the root has its result. */
+void crew_serial(void);
 /* Fills one for each seat. */
 void crew_pollfds(struct pollfd *fds);
 /* Replace the dead. @fds are those of crew_pollfds(), after poll(). */
@@ -55,11 +96,14 @@ void exchange_close(unsigned int seat);
 /* blame.c */
 struct trail;
 /* What the dead worker in @seat was running. Its queue must have been read. */
-struct trail *blame_trail(struct seat *seat);
+struct trail *blame_trail(struct seat *seat, bool overdue);
 /* Count the death, which ended with @wait_status, and perhaps end the run. Frees @trail. */
 void blame(struct trail *trail, int wait_status);
 /* Whether the trail tells all, without the status. */
 bool blame_is_clear(const struct trail *trail);
+/* A call like one that crashed has returned. */
+void blame_acquit(struct id call);
+void blame_start(void);
 void blame_forget(void);
 
 /* trace.c: print the code at these addresses, which are the same in every process. */
@@ -69,13 +113,20 @@ void trace_print(void *const *addresses, int count);
 void output_start(struct id root);
 /* Write what is known, without waiting. Returns whether all of it went out. */
 bool output_step(void);
+/* Write what is known, however long the reader takes. */
+void output_finish(void);
 void output_pollfd(struct pollfd *fd);
 
 /* stop.c */
 /* Between these, a signal to stop is left to the driver's loop. */
 void stop_defer(void);
 void stop_allow(void);
+void stop_listen_for_deadlines(void);
+/* A stop drains until no state is @owed, or its time is up. Only then is it asked. */
+bool stop_draining(void);
+void stop_drain(bool owed);
 bool stop_asked(void);
+uint64_t stop_time_left(void);
 void stop_explain(void);
 
 /* fork.c: what makes a fork of main fit to run tasks. */

@@ -17,7 +17,7 @@ static struct {
 	char text[2 * TEXT_MAX];
 	size_t written, size;
 	int fd;
-	bool regular;
+	bool regular, broken;
 } out;
 
 void output_start(struct id root)
@@ -60,7 +60,8 @@ bool output_step(void)
 		written = write(out.fd, out.text + out.written,
 				out.regular ? size : MIN(size, PIPE_BUF));
 		if (written < 0) {
-			if (errno != EINTR && errno != EAGAIN && !node.failure)
+			out.broken = errno != EINTR && errno != EAGAIN;
+			if (out.broken && !node.failure)
 				node.failure =
 					refuse(EX_IOERR, "cannot write to standard output: %m");
 			return false;
@@ -69,4 +70,14 @@ bool output_step(void)
 		burst += (size_t)written;
 	}
 	return true;
+}
+
+void output_finish(void)
+{
+	struct pollfd fd;
+
+	while (!output_step() && !out.broken && !stop_draining()) {
+		output_pollfd(&fd);
+		poll(&fd, 1, (int)(TICK_NS / MSEC));
+	}
 }

@@ -16,7 +16,7 @@ static struct job_counts count(void)
 		counts.reused += board.seats[i].reused;
 		counts.reused_ns += board.seats[i].reused_ns;
 	}
-	if (node.opt.job) {
+	if (node.opt.job && !node.opt.replay) {
 		counts.bytes_stored = saver_state()->bytes_stored;
 		counts.failures += saver_state()->agent_deaths;
 	}
@@ -27,7 +27,7 @@ void report_status(enum job_state state)
 {
 	static struct worker_status workers[WORKERS_MAX];
 
-	if (!node.opt.job)
+	if (!node.saving)
 		return;
 	saver_status(job_status_text(&(struct job_status){
 		.state = state,

@@ -1,90 +1,44 @@
 // SPDX-License-Identifier: MIT
-/* filch_run(), and the life of a job around its runs. */
+/* What main calls: filch_run() and filch_once(). Each is a fact, named by all that came before. */
+#include <filch/long.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "node/node.h"
-#include "node/saver.h"
-#include "recovery/archive.h"
+#include "node/redo.h"
+#include "recovery/blobs.h"
 #include "recovery/table.h"
 #include "recovery/text.h"
 #include "sched/kin.h"
 #include "sched/sched.h"
 
-/* How long a slow disk may hold up main, the program's end, and a stop. */
-#define FLUSH_NS SEC
-#define FINISH_NS (30 * SEC)
-#define STOP_NS (700 * MSEC)
+static uint64_t runs;
+/* Of all that main has had from us: it may have put any of it in globals. */
+static struct id history;
 
-struct node_state node;
-
-static struct {
-	pthread_mutex_t lock;
-	int closed; /* the status that every further run gets */
-	int last;
-	bool saving, has_board;
-	uint64_t runs;
-	struct id history; /* of the runs so far: main may have put their results in globals */
-} life = { .lock = PTHREAD_MUTEX_INITIALIZER };
-
-static void close_job(enum job_state state, uint64_t limit_ns)
+static void remember(const void *data, size_t size)
 {
-	if (!life.saving)
-		return;
-	life.saving = false;
-	report_status(state);
-	if (!saver_finish(limit_ns))
-		say("%s lacks the newest results; a resume will compute them again", node.job.path);
+	history = id_derive(history, data, size);
 }
 
-static void at_exit(int status, void *unused)
+struct fact_result *fact_make(enum message_kind kind, struct id id, struct id parent,
+			      const void *value, size_t size)
 {
-	(void)unused;
-	if (getpid() != node.driver)
-		return;
-	/* The answer need not wait for the disk. */
-	fflush(stdout);
-	stop_defer();
-	close_job(status || life.last ? JOB_FAILED : JOB_FINISHED, FINISH_NS);
-	if (node.opt.stats)
-		report_stats();
-}
+	struct fact_result *fact = xalloc(sizeof(*fact) + size + STAMP_MAX);
 
-static int open_job(void)
-{
-	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
-	int status = job_open(&node.job, &node.opt);
-
-	if (!status)
-		status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
-	if (status)
-		return status;
-	archive_loaded(&node.loose);
-	status = saver_start(&node.job, &source);
-	life.saving = !status;
-	return status;
-}
-
-static int open_node(void)
-{
-	int status;
-
-	node.driver = getpid();
-	status = options_read(&node.opt);
-	if (!status && node.opt.job)
-		status = open_job();
-	if (!status || life.saving)
-		on_exit(at_exit, NULL);
-	return status;
+	fact->head = (struct message){ kind, sizeof(*fact) + size };
+	fact->id = id;
+	fact->parent = parent;
+	fact->epoch = redo_epoch();
+	memcpy(fact->value, value, size);
+	return fact;
 }
 
 static struct fact_task *make_root(struct filch__task *task, void *args)
 {
 	struct fact_task *root = xalloc(sizeof(*root) + task->args_size);
-	struct id parts[] = { anchor_of(life.runs++), life.history, task_call_id(task, args) };
+	struct id parts[] = { anchor_of(runs), history, best_state(), task_call_id(task, args) };
 
 	root->head = (struct message){ FACT_STOLEN, sizeof(*root) + task->args_size };
 	root->id = id_of(parts, sizeof(parts));
@@ -94,38 +48,65 @@ static struct fact_task *make_root(struct filch__task *task, void *args)
 	return root;
 }
 
+/* What an earlier start left of a run with this number, but with other arguments. */
 static struct row *other_root(const struct fact_task *root)
 {
 	const struct row *anchor = table_find(root->parent);
-	struct row *other = anchor ? LIST_FIRST(&anchor->children) : NULL;
+	struct row *row = anchor ? LIST_FIRST(&anchor->children) : NULL;
 
-	return other && id_equal(other->id, root->id) ? LIST_NEXT(other, sibling) : other;
+	while (row && (id_equal(row->id, root->id) || best_owns(row->id)))
+		row = LIST_NEXT(row, sibling);
+	return row;
 }
 
-static int run_root(const struct fact_task *root)
+static int open_board(void)
 {
-	const struct fact_result *done = row_result(table_find(root->id));
-	int status = 0;
+	if (!board.seats)
+		node.closed = board_open(&node.opt);
+	for (struct filch__kin *kin = kin_all(); kin && node.opt.job; kin = kin->next)
+		if (id_is_none(kin->uses))
+			kin->uses = redo_uses(kin->task);
+	return node.closed;
+}
 
-	if (done) {
-		node.counts.reused++;
-		node.counts.reused_ns += done->work;
-	}
+static void __attribute__((noreturn)) replay(void)
+{
+	const struct fact_result *failed = failure_recall();
+	struct filch__task *task = failed ? task_named(failed->name) : NULL;
+	struct fact_task *root;
+	char *call;
+	int status;
+
+	if (!task)
+		exit(refuse(EX_DATAERR, "%s has no failed task that this program can run",
+			    node.job.path));
+	root = make_root(task, task_copy_args(task, failed->value));
+	call = task_describe(task, root->args);
+	say("running %s", call);
+	status = drive(root);
+	if (!status)
+		say("%s returned", call);
+	exit(status);
+}
+
+static int compute(const struct fact_task *root)
+{
+	int status = open_board();
+
 	if (!table_find(root->id) && other_root(root))
 		say("filch_run number %" PRIu64
 		    " has other arguments than %s remembers, or follows "
 		    "other results; it starts from the beginning",
-		    life.runs, node.job.path);
-	if (!done && !life.has_board) {
-		status = life.closed = board_open(&node.opt);
-		life.has_board = !status;
-	}
+		    runs + 1, node.job.path);
+	if (!status && node.opt.replay)
+		replay();
 	if (!status)
 		status = drive(root);
-	if (status || done)
+	if (status)
 		return status;
 	while (other_root(root))
 		table_drop(other_root(root));
+	failure_forget();
 	table_spare_loose(NULL);
 	idmap_clear(&node.loose);
 	return 0;
@@ -134,28 +115,33 @@ static int run_root(const struct fact_task *root)
 static int run(struct filch__task *task, void *args, void *result)
 {
 	struct fact_task *root = make_root(task, args);
-	int status = run_root(root);
+	const struct fact_result *done = row_result(table_find(root->id));
+	int status;
 
-	if (!status) {
-		memcpy(result, row_result(table_find(root->id))->value, result_size(task));
-		life.history = id_derive(life.history, result, result_size(task));
+	best_begin(root);
+	if (done) {
+		node.counts.reused++;
+		node.counts.reused_ns += done->work;
+	}
+	status = node.failure = done ? drive(root) : compute(root);
+	runs++;
+	done = status ? NULL : row_result(table_find(root->id));
+	best_end(done);
+	if (done) {
+		memcpy(result, done->value, result_size(task));
+		holds_take(&main_holds, result, result_size(task), (struct id){ 0 });
+		remember(result, result_size(task));
 	} else {
-		life.history = id_derive(life.history, &status, sizeof(status));
+		remember(&status, sizeof(status));
 	}
 	if (!node.opt.job) {
 		if (table_find(root->parent))
 			table_drop(table_find(root->parent));
 		text_clear();
-	} else if (stop_asked()) {
-		close_job(JOB_STOPPED, STOP_NS);
-		stop_explain();
-		status = life.closed = EX_TEMPFAIL;
-	} else {
-		report_status(JOB_RUNNING);
-		saver_flush(FLUSH_NS);
 	}
+	blobs_tidy();
 	free(root);
-	return status;
+	return life_pause(status);
 }
 
 EXPORT int filch__try(struct filch__task *task, void *args, void *result)
@@ -166,18 +152,10 @@ EXPORT int filch__try(struct filch__task *task, void *args, void *result)
 		worker_call(task, args, result);
 		return 0;
 	}
-	if (node.driver && node.driver != getpid())
-		return refuse(EX_SOFTWARE, "filch_run was called in a fork of a process that had "
-					   "called it; fork before the first filch_run");
-	pthread_mutex_lock(&life.lock);
-	inputs_pause();
-	stop_defer();
-	if (!node.driver)
-		life.closed = open_node();
-	status = life.last = life.closed ? life.closed : run(task, args, result);
-	stop_allow();
-	inputs_resume();
-	pthread_mutex_unlock(&life.lock);
+	status = life_enter();
+	if (!status)
+		status = run(task, args, result);
+	main_leave();
 	return status;
 }
 
@@ -187,4 +165,36 @@ EXPORT void filch__run(struct filch__task *task, void *args, void *result)
 
 	if (status)
 		exit(status);
+}
+
+/* Later roots' ids depend on the value, so nothing computed from a lost one is ever reused. */
+EXPORT void filch__once(void *value, size_t size)
+{
+	static uint64_t draws;
+	const struct fact_result *drawn;
+	struct fact_result *fact;
+	uint64_t key[2];
+	struct id id;
+
+	if (in_worker())
+		filch_fail(
+			"filch_once is for main; a task gets such a value as an argument or a global");
+	if (size > FILCH__VALUE_MAX)
+		filch_fail("filch_once keeps at most 64 KiB; put more in a blob");
+	main_enter();
+	key[0] = draws++;
+	key[1] = size;
+	id = id_of(key, sizeof(key));
+	drawn = row_result(table_find(id));
+	if (drawn) {
+		memcpy(value, drawn->value, size);
+		holds_take(&main_holds, value, size, (struct id){ 0 });
+	} else if (node.saving) {
+		fact = fact_make(FACT_RESULT, id, ANCHOR_ONCE, value, size);
+		table_add(&fact->head);
+		free(fact);
+		life_pause(0);
+	}
+	remember(value, size);
+	main_leave();
 }

@@ -4,94 +4,227 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "recovery/blob_store.h"
+#include "recovery/blobs.h"
 #include "recovery/table.h"
 #include "recovery/text.h"
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "facts are stored little-endian");
 
-/* Results with output: each counts only if all of its text turns up. */
-static struct idmap printers;
+/* What storing a byte of a blob costs the driver and the agent together. */
+#define BLOB_BYTE_NS 1.0
+
+struct waiting {
+	struct id id;
+	STAILQ_ENTRY(waiting) link;
+};
+
+static struct {
+	struct archive_rules rules;
+	struct idmap doubtful; /* loaded results that count only if what they need turns up */
+	STAILQ_HEAD(, waiting) waiting; /* rows whose blobs must be stored first */
+	struct fact_result *storing;
+	uint64_t handed;
+} archive = { .waiting = STAILQ_HEAD_INITIALIZER(archive.waiting) };
+
+void archive_start(const struct archive_rules *rules)
+{
+	archive.rules = *rules;
+}
 
 static bool well_formed(const struct message *fact, size_t size)
 {
 	if (size < sizeof(*fact) || fact->size != size)
 		return false;
+	if (has_value(fact))
+		return size >= sizeof(struct fact_result) &&
+		       ((const struct fact_result *)fact)->nr_bounds <=
+			       (size - sizeof(struct fact_result)) / sizeof(struct bound);
 	switch (fact->kind) {
 	case FACT_LINK:
 	case FACT_STOLEN:
 		return size >= sizeof(struct fact_task);
-	case FACT_RESULT:
-		return size >= sizeof(struct fact_result);
 	case FACT_TEXT:
 		return size > sizeof(struct fact_text) &&
 		       size <= sizeof(struct fact_text) + TEXT_MAX;
 	case FACT_SPLICE:
 		return size == sizeof(struct fact_splice);
+	case FACT_BLOB:
+		return size >= sizeof(struct fact_blob);
 	default:
 		return false;
 	}
 }
 
-void archive_load(const void *data, size_t size)
+static void load_value(const struct fact_result *result)
 {
-	const struct fact_result *result = data;
-	const struct message *fact = data;
+	bool dropped = archive.rules.drops(result->uses, result->epoch);
 	struct id copy;
 
-	if (!well_formed(fact, size))
+	if (!dropped && result->output.from == result->output.to && !result->nr_bounds &&
+	    !has_handles(result->value, value_size(result))) {
+		table_add(&result->head);
 		return;
-	if (fact->kind == FACT_TEXT || fact->kind == FACT_SPLICE) {
-		text_add(fact);
-	} else if (fact->kind != FACT_RESULT || result->output.from == result->output.to) {
-		table_add(fact);
-	} else {
-		copy = id_of(fact, size);
-		if (!idmap_get(&printers, copy))
-			idmap_put(&printers, copy, xmemdup(fact, size));
-		/* Until then it is a link, so that the order of the results does not matter. */
+	}
+	copy = id_of(result, result->head.size);
+	if (!dropped && !idmap_get(&archive.doubtful, copy))
+		idmap_put(&archive.doubtful, copy, xmemdup(result, result->head.size));
+	/* Whether or not it counts, it links what lies below it. */
+	if (result->head.kind == FACT_RESULT)
 		table_add(&(struct fact_task){ .head = { FACT_LINK, sizeof(struct fact_task) },
 					       .id = result->id,
 					       .parent = result->parent,
 					       .name = result->name }
 				   .head);
+}
+
+void archive_load(const void *data, size_t size)
+{
+	const struct message *fact = data;
+
+	if (!well_formed(fact, size))
+		return;
+	if (fact->kind == FACT_TEXT || fact->kind == FACT_SPLICE)
+		text_add(fact);
+	else if (fact->kind == FACT_BLOB)
+		blob_load(data);
+	else if (has_value(fact))
+		load_value(data);
+	else
+		table_add(fact);
+}
+
+/* A result that was pruned by a best value is wrong without a solution at least as good. */
+static bool bounds_hold(const struct fact_result *result)
+{
+	for (uint32_t i = 0; i < result->nr_bounds; i++) {
+		const struct fact_result *best;
+		struct bound bound;
+
+		memcpy(&bound, result->value + value_size(result) + i * sizeof(bound),
+		       sizeof(bound));
+		best = row_value(table_find(bound.best));
+		if (!best || best->rank < bound.rank)
+			return false;
 	}
+	return true;
+}
+
+static void admit(const struct fact_result *result)
+{
+	if ((result->head.kind != FACT_RESULT || table_find(result->id)) && bounds_hold(result) &&
+	    text_whole(&result->output) && blobs_whole(result->value, value_size(result)))
+		table_add(&result->head);
 }
 
 void archive_loaded(struct idmap *loose)
 {
 	struct fact_result *result;
 
-	idmap_for_each(result, &printers) {
-		if (table_find(result->id) && text_whole(&result->output))
-			table_add(&result->head);
+	idmap_for_each(result, &archive.doubtful)
+		if (result->head.kind == FACT_BEST)
+			admit(result);
+	idmap_for_each(result, &archive.doubtful) {
+		if (result->head.kind != FACT_BEST)
+			admit(result);
 		free(result);
 	}
-	idmap_clear(&printers);
+	idmap_clear(&archive.doubtful);
 	text_drop_unneeded();
+	blobs_tidy();
 	table_spare_loose(loose);
 	table_mark_all(true);
 	text_mark_all(true);
+}
+
+/* A task's blobs must fit the budget of its own work. Whoever made the other kinds saw to that. */
+bool archive_worth_storing(const struct fact_result *result)
+{
+	return result->head.kind != FACT_RESULT || is_anchor(result->parent) ||
+	       (double)blobs_unstored(result->value, value_size(result)) * BLOB_BYTE_NS <=
+		       (double)result->work * archive.rules.overhead;
+}
+
+static void stop_storing(void)
+{
+	if (archive.storing)
+		blobs_pin(archive.storing->value, value_size(archive.storing), -1);
+	free(archive.storing);
+	archive.storing = NULL;
+}
+
+static const struct fact_result *next_waiting(void)
+{
+	struct waiting *first = STAILQ_FIRST(&archive.waiting);
+	const struct fact_result *result = row_value(table_find(first->id));
+
+	STAILQ_REMOVE_HEAD(&archive.waiting, link);
+	free(first);
+	return result;
+}
+
+/* Once begun, a fact is finished even if it is retired: or a slow disk would finish none. */
+static size_t next_with_blobs(void *fact)
+{
+	size_t size;
+
+	while (!archive.storing && !STAILQ_EMPTY(&archive.waiting)) {
+		const struct fact_result *result = next_waiting();
+
+		if (!result || !archive_worth_storing(result))
+			continue;
+		archive.storing = xmemdup(result, result->head.size);
+		blobs_pin(result->value, value_size(result), 1);
+		blobs_begin_storing(result->value, value_size(result));
+	}
+	size = blobs_next_chunk(fact);
+	archive.handed += size;
+	if (size || !archive.storing)
+		return size;
+	size = archive.storing->head.size;
+	memcpy(fact, archive.storing, size);
+	stop_storing();
+	return size;
 }
 
 size_t archive_next(void *fact)
 {
 	/* Text first: a result is of no use before its output is stored. */
 	size_t size = text_next_unsaved(fact);
-	const struct message *next = size ? NULL : table_next_unsaved();
+	const struct message *next;
 
-	if (!next)
-		return size;
-	memcpy(fact, next, next->size);
-	return next->size;
+	while (!size && (next = table_next_unsaved())) {
+		const struct fact_result *result = (const void *)next;
+
+		if (has_value(next) && has_handles(result->value, value_size(result))) {
+			struct waiting *waiting = xalloc(sizeof(*waiting));
+
+			waiting->id = result->id;
+			STAILQ_INSERT_TAIL(&archive.waiting, waiting, link);
+		} else {
+			size = next->size;
+			memcpy(fact, next, size);
+		}
+	}
+	return size ? size : next_with_blobs(fact);
+}
+
+uint64_t archive_handed(void)
+{
+	return archive.handed;
 }
 
 void archive_rewind(void)
 {
+	while (!STAILQ_EMPTY(&archive.waiting))
+		next_waiting();
+	stop_storing();
+	blobs_rewind();
 	table_mark_all(false);
 	text_mark_all(false);
 }
 
 uint64_t archive_bytes(void)
 {
-	return table_bytes() + text_bytes();
+	return table_bytes() + text_bytes() + blobs_stored_bytes;
 }

@@ -5,6 +5,16 @@
 
 #include "recovery/facts.h"
 
+struct archive_rules {
+	double overhead;
+	bool (*drops)(struct id uses, uint32_t epoch); /* whether a stored result is disowned */
+};
+
+void archive_start(const struct archive_rules *rules);
+
+/* Whether storing the blobs of @result costs less than the budget of the work in it. */
+bool archive_worth_storing(const struct fact_result *result);
+
 /* Take one stored fact. */
 void archive_load(const void *fact, size_t size);
 
@@ -12,6 +22,8 @@ void archive_load(const void *fact, size_t size);
 void archive_loaded(struct idmap *loose);
 
 size_t archive_next(void *fact);
+/* How many bytes of blobs archive_next() has given. */
+uint64_t archive_handed(void);
 void archive_rewind(void);
 uint64_t archive_bytes(void);
 

@@ -4,11 +4,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "recovery/archive.h"
+#include "recovery/blobs.h"
 #include "recovery/table.h"
 #include "recovery/text.h"
 
 struct question {
-	struct note note;
+	union {
+		struct note note;
+		struct msg_blob blob;
+	};
 	uint32_t worker;
 };
 
@@ -24,6 +29,13 @@ static struct {
 static void tell(uint32_t worker, enum message_kind kind, struct id id)
 {
 	hub.send(worker, &(struct note){ { kind, sizeof(struct note) }, id }.head);
+}
+
+/* The worker lets go of the blobs when it is done with the fact. */
+static void send_value(uint32_t worker, const struct fact_result *result)
+{
+	blobs_hold(seat_index(worker), result->value, value_size(result));
+	hub.send(worker, &result->head);
 }
 
 static void close_entry(struct entry *entry)
@@ -58,7 +70,7 @@ static void finished(const struct fact_result *result)
 	if (!entry)
 		return;
 	if (entry->waiter)
-		hub.send(entry->waiter, &result->head);
+		send_value(entry->waiter, result);
 	close_entry(entry);
 }
 
@@ -72,13 +84,14 @@ static void waits(uint32_t worker, const struct msg_wait *wait)
 	}
 }
 
-static void asked(uint32_t worker, const struct note *note)
+static void asked(uint32_t worker, const struct message *message)
 {
 	if (hub.nr_questions == hub.room) {
 		hub.room = 2 * hub.room + 16;
 		hub.questions = xrealloc(hub.questions, hub.room * sizeof(*hub.questions));
 	}
-	hub.questions[hub.nr_questions++] = (struct question){ *note, worker };
+	memcpy(&hub.questions[hub.nr_questions], message, message->size);
+	hub.questions[hub.nr_questions++].worker = worker;
 }
 
 void hub_receive(uint32_t worker, const struct message *message)
@@ -94,6 +107,8 @@ void hub_receive(uint32_t worker, const struct message *message)
 		table_add(message);
 		break;
 	case FACT_LINK:
+	case FACT_CHECKPOINT:
+	case FACT_BEST:
 		table_add(message);
 		break;
 	case FACT_TEXT:
@@ -105,8 +120,13 @@ void hub_receive(uint32_t worker, const struct message *message)
 		break;
 	case MSG_ASK:
 	case MSG_WANT:
-		asked(worker, (const void *)message);
+	case MSG_SPENT:
+	case MSG_ALLOC:
+	case MSG_LOCATE:
+		asked(worker, message);
 		break;
+	default:
+		blobs_receive(seat_index(worker), (const void *)message);
 	}
 }
 
@@ -116,8 +136,8 @@ static void list_children(uint32_t worker, struct id id)
 
 	for (child = parent ? LIST_FIRST(&parent->children) : NULL; child;
 	     child = LIST_NEXT(child, sibling)) {
-		if (row_result(child))
-			hub.send(worker, child->fact);
+		if (row_value(child))
+			send_value(worker, row_value(child));
 		else
 			tell(worker, hub_entry(child->id) ? MSG_RUNNING : MSG_PARTIAL, child->id);
 	}
@@ -130,7 +150,7 @@ static void want(uint32_t worker, struct id id)
 	struct entry *entry = idmap_get(&hub.entries, id);
 
 	if (result) {
-		hub.send(worker, &result->head);
+		send_value(worker, result);
 	} else if (!entry) {
 		tell(worker, MSG_RUN, id);
 	} else {
@@ -146,18 +166,40 @@ size_t hub_questions(void)
 	return hub.nr_questions;
 }
 
+/* A result that is quicker to make again than to store gives way to its blobs' release. */
+static void spent(struct id id)
+{
+	struct row *row = table_find(id);
+
+	if (row_result(row) && !archive_worth_storing(row_result(row)))
+		table_drop(row);
+}
+
+static void answer(struct question *question)
+{
+	switch (question->note.head.kind) {
+	case MSG_ASK:
+		list_children(question->worker, question->note.id);
+		break;
+	case MSG_WANT:
+		want(question->worker, question->note.id);
+		break;
+	case MSG_SPENT:
+		spent(question->note.id);
+		break;
+	default:
+		blobs_answer(seat_index(question->worker), &question->blob);
+		hub.send(question->worker, &question->blob.head);
+	}
+}
+
 void hub_answer(size_t count)
 {
 	if (!count)
 		return;
-	for (const struct question *q = hub.questions; q < hub.questions + count; q++) {
-		if (!q->worker)
-			continue;
-		if (q->note.head.kind == MSG_ASK)
-			list_children(q->worker, q->note.id);
-		else
-			want(q->worker, q->note.id);
-	}
+	for (size_t i = 0; i < count; i++)
+		if (hub.questions[i].worker)
+			answer(&hub.questions[i]);
 	hub.nr_questions -= count;
 	memmove(hub.questions, hub.questions + count, hub.nr_questions * sizeof(*hub.questions));
 }

@@ -26,6 +26,7 @@ struct mark {
 struct level {
 	struct id task; /* set while the level is taken on trust; a splice has none */
 	struct span rest;
+	uint64_t began; /* where the rest once started */
 	struct mark start;
 };
 
@@ -42,7 +43,7 @@ static void push(struct id task, struct span span)
 		show.room = 2 * show.room + 16;
 		show.levels = xrealloc(show.levels, show.room * sizeof(*show.levels));
 	}
-	show.levels[show.depth++] = (struct level){ task, span, show.here };
+	show.levels[show.depth++] = (struct level){ task, span, span.from, show.here };
 }
 
 /* The output of @task as far as it is known: stream 0 if nobody has begun it. */
@@ -203,6 +204,24 @@ size_t show_next(char *text)
 			;
 	}
 	return size;
+}
+
+struct span show_so_far(uint64_t new_stream)
+{
+	struct fact_splice splice = { { FACT_SPLICE, sizeof(splice) }, new_stream, 0, { 0 } };
+
+	for (const struct level *level = show.levels; level < show.levels + show.depth; level++) {
+		/* A splice that is being walked is counted by the level above. */
+		bool inside = level + 1 < show.levels + show.depth && id_is_none(level[1].task);
+
+		splice.span = (struct span){ level->rest.stream, level->began,
+					     level->rest.from - inside };
+		if (splice.span.from == splice.span.to)
+			continue;
+		text_add(&splice.head);
+		splice.at++;
+	}
+	return (struct span){ new_stream, 0, splice.at };
 }
 
 bool show_done(void)

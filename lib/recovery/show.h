@@ -10,6 +10,9 @@ void show_start(struct id root);
 /* Copy the next bytes to @text, of TEXT_MAX bytes. Returns how many: 0 if none is known yet. */
 size_t show_next(char *text);
 
+/* For a run that ends early, once show_next() has no more: all that it gave, as one span. */
+struct span show_so_far(uint64_t new_stream);
+
 /* Whether the root has its result, and show_next() has given all of its output. */
 bool show_done(void);
 

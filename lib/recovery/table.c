@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "recovery/blobs.h"
+
 static struct {
 	struct idmap rows;
 	/* Loose rows hang under these three. */
@@ -56,8 +58,18 @@ static void mark(struct row *row, bool saved)
 	}
 }
 
+static void pin(const struct message *fact, int change)
+{
+	const struct fact_result *result = (const void *)fact;
+
+	if (fact && has_value(fact))
+		blobs_pin(result->value, value_size(result), change);
+}
+
 static void set_fact(struct row *row, const struct message *fact)
 {
+	pin(fact, 1);
+	pin(row->fact, -1);
 	table.bytes += fact ? fact->size : 0;
 	table.bytes -= row->fact ? row->fact->size : 0;
 	free(row->fact);
@@ -96,17 +108,48 @@ void table_drop(struct row *row)
 	drop_leaf(row);
 }
 
+static double rank_of(const struct message *fact)
+{
+	return ((const struct fact_result *)fact)->rank;
+}
+
+/* Drop a task's older checkpoint. Returns false if the one that it has is newer. */
+static bool supersede(const struct row *task, const struct message *checkpoint)
+{
+	struct row *row;
+
+	LIST_FOREACH(row, &task->children, sibling) {
+		if (row->fact->kind != FACT_CHECKPOINT)
+			continue;
+		if (rank_of(row->fact) > rank_of(checkpoint))
+			return false;
+		table_drop(row);
+		break;
+	}
+	return true;
+}
+
+static bool adds_nothing(const struct row *row, const struct message *fact)
+{
+	if (!row->fact)
+		return false;
+	if (fact->kind == FACT_BEST)
+		return rank_of(fact) <= rank_of(row->fact);
+	return has_value(row->fact) || fact->kind == FACT_LINK;
+}
+
 void table_add(const struct message *fact)
 {
 	/* Both kinds of fact start alike. */
 	const struct fact_task *task = (const void *)fact;
 	struct row *row = find_or_make(task->id), *parent;
 
-	if (row_result(row) || (row->fact && fact->kind == FACT_LINK))
+	if (adds_nothing(row, fact))
 		return;
 	if (!row->fact) {
 		parent = find_or_make(task->parent);
-		if (row_result(parent)) {
+		if (row_result(parent) ||
+		    (fact->kind == FACT_CHECKPOINT && !supersede(parent, fact))) {
 			table_drop(row);
 			return;
 		}

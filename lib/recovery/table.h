@@ -21,6 +21,12 @@ static inline const struct fact_result *row_result(const struct row *row)
 	return row && row->fact && row->fact->kind == FACT_RESULT ? (void *)row->fact : NULL;
 }
 
+/* A result, a checkpoint or a best. */
+static inline const struct fact_result *row_value(const struct row *row)
+{
+	return row && row->fact && has_value(row->fact) ? (void *)row->fact : NULL;
+}
+
 /* Learn a fact_task or fact_result, in any order, any number of times. */
 void table_add(const struct message *fact);
 struct row *table_find(struct id id);

@@ -25,12 +25,15 @@ int board_open(const struct options *opt)
 		.nr_seats = opt->workers,
 		.crowded = opt->workers > opt->cores,
 		.overhead = opt->overhead,
+		.keep_going = opt->keep_going && !opt->serial,
+		.verify = opt->verify,
+		.doomed = pool_spill(FAILURES_MAX * sizeof(struct id)),
 		.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.seats = area,
 		.news = (void *)((char *)area + seats),
 		.replies = pool_spill(opt->workers * sizeof(struct ring)),
 	};
-	if (board.doorbell < 0 || !board.replies)
+	if (board.doorbell < 0 || !board.replies || !board.doomed)
 		return refuse(EX_OSERR, "cannot set up %u workers: %m", opt->workers);
 	if (syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0) < 0)
 		return refuse(EX_OSERR, "the membarrier system call is needed, and fails here: %m");
@@ -53,7 +56,7 @@ void board_seat(uint32_t who)
 	seat->raised = 0;
 	seat->busy_since = 0;
 	seat->at_risk = 0;
-	seat->quick = false;
+	seat->quick = seat->owes_state = seat->settled = false;
 	seat->report.kind = REPORT_NONE;
 	seat->watched = false;
 	pthread_mutexattr_init(&robust);
@@ -130,6 +133,15 @@ unsigned int board_sleepers(void)
 	return count;
 }
 
+unsigned int board_busy(void)
+{
+	unsigned int count = 0;
+
+	for (unsigned int i = 0; i < board.nr_seats; i++)
+		count += !!board.seats[i].busy_since;
+	return count;
+}
+
 void board_wake(unsigned int count)
 {
 	if (!board_sleepers())
@@ -198,6 +210,9 @@ void board_ring_driver(void)
 {
 	int saved = errno;
 
-	eventfd_write(board.doorbell, 1);
+	if (board.serve)
+		board.serve();
+	else
+		eventfd_write(board.doorbell, 1);
 	errno = saved;
 }

@@ -15,11 +15,14 @@
 #include "base/id.h"
 #include "base/options.h"
 #include "pool/ring.h"
+#include "recovery/facts.h"
 
 #define TICK_NS (10 * MSEC)
 #define SHELF_SIZE 8
 #define SUSPECTS_MAX 64
 #define TRACE_MAX 32
+#define CAUSE_MAX 1024
+#define FAILURES_MAX 10000
 #define STDOUT_BUFFER (8 * KIB)
 #define SEAT_WORDS (WORKERS_MAX / 64)
 
@@ -50,7 +53,7 @@ enum report_kind {
 struct report {
 	_Atomic int kind;
 	int depth;
-	char cause[256];
+	char cause[CAUSE_MAX];
 	void *trace[TRACE_MAX];
 };
 
@@ -84,6 +87,9 @@ struct seat {
 	_Atomic uint64_t reused, reused_ns;
 	struct id entry; /* the stolen task that the running one descends from */
 	bool quick;
+	_Atomic uint64_t stretch_from; /* when a task last started or ended, to within a tick */
+	_Atomic bool owes_state;       /* the running task has a checkpoint to save before a stop */
+	_Atomic bool settled;	       /* it sleeps, and only a message can give it work */
 	struct report report;
 	pthread_mutex_t alive[2]; /* robust, and held by the owner and the keeper */
 	_Atomic bool watched;	  /* both are held */
@@ -96,30 +102,26 @@ struct board {
 	unsigned int nr_seats;
 	bool crowded; /* more workers than cores: do not spin */
 	double overhead;
-	int doorbell; /* an eventfd that wakes the driver */
+	bool keep_going, verify;
+	void (*serve)(void); /* with --serial: do the driver's work, in place of waking it */
+	int doorbell;	     /* an eventfd that wakes the driver */
 	struct seat *seats;
 	struct ring *replies; /* from the hub, one a seat */
 
+	struct id *doomed; /* calls that have failed for good */
+
 	struct board_news {
 		_Atomic uint64_t ticks, deaths;
-		_Atomic uint64_t suspects[SUSPECTS_MAX]; /* calls that crashed in the quick copy */
-		_Atomic uint32_t nr_suspects;
+		_Atomic uint64_t suspects[SUSPECTS_MAX]; /* calls that crashed: suspect_word() */
+		_Atomic uint32_t nr_suspects, nr_doomed;
+		_Atomic uint32_t
+			allowed; /* how many workers may be busy: fewer when memory is short */
+		_Atomic bool draining; /* the job is about to stop */
 		_Alignas(64) _Atomic uint64_t sleepers[SEAT_WORDS];
 	} * news;
 };
 
 extern struct board board;
-
-/* An incarnation's name: never 0. */
-static inline uint32_t who_make(unsigned int seat, uint32_t incarnation)
-{
-	return (incarnation % (UINT32_MAX / WORKERS_MAX) + 1) * WORKERS_MAX + seat;
-}
-
-static inline unsigned int seat_index(uint32_t who)
-{
-	return who % WORKERS_MAX;
-}
 
 static inline struct seat *seat_of(uint32_t who)
 {
@@ -146,11 +148,17 @@ void seat_notify(struct seat *seat);
 void seat_wake_keeper(struct seat *seat);
 void seat_set_sleeping(struct seat *seat, bool sleeping);
 unsigned int board_sleepers(void);
+unsigned int board_busy(void);
 void board_wake(unsigned int count);
 void board_ring_driver(void);
 
 /* Sleep while *@bell is @value, for at most @limit_ns. */
 void bell_wait(_Atomic uint32_t *bell, uint32_t value, uint64_t limit_ns);
+
+static inline uint64_t suspect_word(struct id call, bool in_quick_copy)
+{
+	return call.lo << 1 | in_quick_copy;
+}
 
 static inline void cpu_relax(void)
 {

@@ -53,6 +53,13 @@ void fatal(const char *fmt, ...)
 	va_start(ap, fmt);
 	vreport(REPORT_FATAL, fmt, ap);
 	va_end(ap);
+	if (board.serve && filch__deque->running) {
+		struct filch__slot *slot = filch__deque->running;
+
+		fflush(NULL);
+		say("task %s failed: %s", task_describe(slot->task, slot_args(slot)),
+		    worker.seat->report.cause);
+	}
 	_exit(EX_SOFTWARE);
 }
 
@@ -93,8 +100,19 @@ static void on_exit_call(int status, void *unused)
 	_exit(status);
 }
 
+/* The keeper would keep the process alive. */
+static void on_thread_exit(void *unused)
+{
+	(void)unused;
+	if (getpid() != worker.owner)
+		return;
+	report_crash("it called pthread_exit()");
+	_exit(EX_SOFTWARE);
+}
+
 void crash_start(void)
 {
+	pthread_key_t key;
 	struct sigaction action = {
 		.sa_sigaction = on_crash,
 		.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESETHAND,
@@ -111,4 +129,6 @@ void crash_start(void)
 			sigaction(optional_signals[i], &action, NULL);
 	}
 	on_exit(on_exit_call, NULL);
+	if (!pthread_key_create(&key, on_thread_exit))
+		pthread_setspecific(key, &worker);
 }

@@ -133,6 +133,11 @@ EXPORT struct filch__slot *filch__grow(size_t room)
 	return top->next;
 }
 
+void deque_reset(void)
+{
+	memset(&stock, 0, sizeof(stock));
+}
+
 void deque_open(struct fiber *fiber)
 {
 	fiber->bottom = fiber->last = fiber->top = fiber->searched = slot_new();

@@ -96,8 +96,10 @@ void fiber_set_busy(bool busy)
 	add_at_risk((int64_t)(work - worker.fiber->work));
 	worker.fiber->work = work;
 	atomic_store_explicit(&seat->busy_since, busy ? worker.now : 0, memory_order_relaxed);
-	if (busy)
-		seat->entry = worker.fiber->bottom->frame->id;
+	if (!busy)
+		return;
+	seat->entry = worker.fiber->bottom->frame->id;
+	new_stretch();
 }
 
 /* A context only starts a fiber. Switching by it would cost a system call each time. */

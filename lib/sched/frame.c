@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Frames, and the ids of their tasks. Chains can be very long, so nothing here recurses. */
+#include <filch/long.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +86,23 @@ static void warn_of_padding(const struct fact_result *unused_result)
 	    task->name);
 }
 
+void frame_end_progress(struct filch__frame *frame)
+{
+	if (!frame->progress)
+		return;
+	free(frame->progress);
+	frame->progress = NULL;
+	filch__checkpointing = NULL;
+}
+
+void frame_inherit(struct filch__frame *frame, const struct fact_result *result)
+{
+	capture_splice(&result->output);
+	frame->fiber->work += result->work;
+	frame->fiber->covered += result->work;
+	frame->uses = id_union(frame->uses, result->uses);
+}
+
 void frame_free(struct filch__frame *frame)
 {
 	void *known;
@@ -98,11 +116,15 @@ void frame_free(struct filch__frame *frame)
 	if (frame->known.size) {
 		idmap_for_each(known, &frame->known) {
 			warn_of_padding(known);
-			free(known);
+			mail_free(known);
 		}
 		idmap_clear(&frame->known);
 	}
-	free(frame->result);
+	if (frame->result)
+		mail_free(frame->result);
+	if (holds_any(&frame->holds))
+		holds_clear(&frame->holds);
+	frame_end_progress(frame);
 	frame->parent = unused;
 	unused = frame;
 }
@@ -112,10 +134,11 @@ static void give_id(struct filch__frame *frame)
 	struct filch__frame *parent = frame->parent;
 	struct id call = task_call_id(frame->slot->task, slot_args(frame->slot));
 	uintptr_t before = (uintptr_t)idmap_get(&parent->alike, call);
-	struct id parts[] = { parent->id, call, { before, 0 } };
+	struct id parts[] = { parent->scope, call, { before, 0 } };
 
 	idmap_put(&parent->alike, call, (void *)(before + 1));
-	frame->id = id_of(parts, sizeof(parts));
+	frame->above = parent->scope;
+	frame->id = frame->scope = id_of(parts, sizeof(parts));
 }
 
 /* An ancestor is running, and so is its parent's child. */
@@ -156,7 +179,7 @@ void post_task(struct filch__frame *frame, uint32_t victim)
 	buffer.task = (struct fact_task){
 		.head = { stolen ? FACT_STOLEN : FACT_LINK, sizeof(buffer.task) + task->args_size },
 		.id = frame->id,
-		.parent = frame_parent_id(frame),
+		.parent = frame->above,
 		.name = task->kin->name,
 		.stream = frame->fiber->stream,
 		.thief = worker.who,

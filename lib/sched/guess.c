@@ -35,7 +35,7 @@ static struct {
 	jmp_buf landing;
 	uintptr_t landing_frame;
 	struct _Unwind_Exception exception;
-	bool giving_up, leaky;
+	bool giving_up;
 	uint64_t cpu_used, cpu_sampled_at;
 	size_t first_bytes;
 	int first_files;
@@ -50,9 +50,9 @@ static void rest(struct filch__task *task, uint64_t ns)
 void guess_start(void)
 {
 	for (struct filch__kin *kin = kin_all(); kin; kin = kin->next) {
-		kin->task->guessing = kin->task->has_quick && board.overhead > 0;
+		kin->habits.may_guess = kin->task->has_quick && board.overhead > 0;
 		kin->habits.settled = worker.now;
-		kin->habits.resume_at = kin->task->guessing ? 0 : UINT64_MAX;
+		kin->task->guessing = kin->habits.may_guess;
 	}
 }
 
@@ -75,7 +75,8 @@ void guess_saw_parent(struct filch__frame *frame)
 
 	time_step(frame);
 	task->kin->habits.has_children = true;
-	if (!task->guessing && !guess.leaky && worker.now >= task->kin->habits.resume_at)
+	if (!task->guessing && task->kin->habits.may_guess &&
+	    worker.now >= task->kin->habits.resume_at)
 		task->guessing = true;
 }
 
@@ -101,10 +102,18 @@ void guess_end(struct filch__frame *frame, bool had_children)
 void guess_suspect(struct filch__frame *frame)
 {
 	uint32_t count = MIN(board.news->nr_suspects, SUSPECTS_MAX);
-	uint64_t call = count ? task_call_id(frame->slot->task, slot_args(frame->slot)).lo : 0;
+	struct id call;
 
-	for (uint32_t i = 0; i < count; i++)
-		frame->careful |= board.news->suspects[i] == call;
+	if (!count)
+		return;
+	call = task_call_id(frame->slot->task, slot_args(frame->slot));
+	for (uint32_t i = 0; i < count; i++) {
+		uint64_t word = board.news->suspects[i];
+
+		frame->careful |= word == suspect_word(call, true);
+		frame->suspect |=
+			word == suspect_word(call, true) || word == suspect_word(call, false);
+	}
 }
 
 bool guess_small(struct filch__frame *frame)
@@ -113,7 +122,8 @@ bool guess_small(struct filch__frame *frame)
 	uint64_t longest = frame->parent->longest_child;
 
 	return task->guessing && task->kin->habits.has_children && longest && longest < SMALL_NS &&
-	       !frame->careful && !frame->replay && frame->where == HERE;
+	       !frame->careful && !frame->suspect && !frame->replay && frame->where == HERE &&
+	       !is_doomed(frame);
 }
 
 static uint64_t step_of(const struct habits *habits)
@@ -166,9 +176,9 @@ static void check_for_leaks(void)
 	if (bytes < guess.first_bytes + LEAKED_BYTES_MAX &&
 	    files < guess.first_files + LEAKED_FILES_MAX)
 		return;
-	guess.leaky = true;
+
 	for (struct filch__kin *kin = kin_all(); kin; kin = kin->next)
-		kin->task->guessing = false;
+		kin->task->guessing = kin->habits.may_guess = false;
 }
 
 static _Unwind_Reason_Code stop_at_landing(int version, _Unwind_Action actions,

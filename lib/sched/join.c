@@ -9,8 +9,11 @@ void run_careful(struct filch__frame *frame, void *result)
 {
 	struct filch__slot *slot = frame->slot, *next = filch__deque->top->next;
 
+	if (is_doomed(frame))
+		park(frame);
 	if (frame->replay)
 		mail_ask(frame);
+	frame_end_progress(frame);
 	/* Its first child, if it has one, will leave its mark here. */
 	if (next)
 		next->task = NULL;
@@ -20,6 +23,8 @@ void run_careful(struct filch__frame *frame, void *result)
 	worker_enter(slot);
 	next = filch__deque->top->next;
 	guess_end(frame, next && next->task);
+	if (frame->suspect)
+		post_question(MSG_SURVIVED, task_call_id(slot->task, slot_args(slot)));
 }
 
 static void wait_for(struct filch__frame *frame)
@@ -33,15 +38,14 @@ static void wait_for(struct filch__frame *frame)
 	};
 
 	capture_post();
-	post(&wait.head);
+	if (!fiber->muted)
+		post(&wait.head);
 	fiber_wait(frame);
 }
 
 /* Get the result of a task that ran elsewhere or before. Returns false if it must run here. */
 static bool fetch(struct filch__frame *frame, void *result)
 {
-	struct fiber *fiber = worker.fiber;
-
 	if (frame->where == OFFERED)
 		offer_retract(frame);
 	if (frame->where == HERE)
@@ -54,9 +58,7 @@ static bool fetch(struct filch__frame *frame, void *result)
 	if (frame->where == HERE)
 		return false;
 	memcpy(result, frame->result->value, result_size(frame->slot->task));
-	capture_splice(&frame->result->output);
-	fiber->work += frame->result->work;
-	fiber->covered += frame->result->work;
+	frame_inherit(frame, frame->result);
 	return true;
 }
 
@@ -69,7 +71,8 @@ static uint64_t run(struct filch__frame *frame, void *result, bool watched)
 	for (quick = guess_small(frame);; quick = false) {
 		if (fetch(frame, result))
 			return frame->result->work;
-		capture_begin(frame, quick || watched || capture_bypassed());
+		capture_begin(frame, quick || watched || capture_bypassed() || board.verify);
+		new_stretch();
 		frame_begin(frame, worker.now);
 		if (!quick) {
 			run_careful(frame, result);
@@ -78,12 +81,19 @@ static uint64_t run(struct filch__frame *frame, void *result, bool watched)
 		if (run_quick(frame, result))
 			break;
 	}
+	if (board.verify)
+		verify(frame, result);
 	return save_if_due(frame, result);
 }
 
-static void finish(struct filch__frame *frame, uint64_t work)
+static void finish(struct filch__frame *frame, const void *result, uint64_t work)
 {
+	const struct filch__task *task = frame->slot->task;
 	struct filch__frame *parent = frame->parent;
+
+	new_stretch();
+	holds_take(&parent->holds, result, result_size(task), frame->id);
+	parent->uses = id_union(parent->uses, id_union(frame->uses, task->kin->uses));
 
 	parent->longest_child = MAX(parent->longest_child, work + 1);
 	frame_free(frame);
@@ -99,14 +109,14 @@ EXPORT void filch__run_slot(struct filch__slot *slot, void *result)
 
 	worker.watches -= watched;
 	mail_recall(frame);
-	finish(frame, run(frame, result, watched));
+	finish(frame, result, run(frame, result, watched));
 }
 
 EXPORT void filch__returned(struct filch__slot *slot, void *result)
 {
 	struct filch__frame *frame = worker_enter(slot);
 
-	finish(frame, save_if_due(frame, result));
+	finish(frame, result, save_if_due(frame, result));
 }
 
 EXPORT void filch__feed(void)
@@ -138,7 +148,7 @@ static void join_and_drop(struct filch__slot *parent, struct filch__slot *slot)
 	char space[result_size(slot->task) + FILCH__ALIGN_MAX];
 
 	filch__set_state(slot, parent, FILCH__RUNNING);
-	filch__run_slot(slot, (void *)ALIGN_UP((uintptr_t)space, FILCH__ALIGN_MAX));
+	filch__run_slot(slot, align_value(space));
 	filch__set_state(slot, parent, FILCH__DONE);
 }
 
@@ -162,6 +172,7 @@ void worker_call(struct filch__task *task, const void *args, void *result)
 		fatal("it called filch_run from a thread of its own");
 	if (worker.quick) {
 		filch__descend(&self, false);
+		worker.quick->uses = id_union(worker.quick->uses, task->kin->uses);
 		task->quick(args, result);
 		return;
 	}

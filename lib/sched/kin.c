@@ -4,7 +4,9 @@
 #include <float.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define BYTES_SHOWN 32
 /* The x87 format fills only this much of a long double. */
@@ -98,6 +100,15 @@ bool task_may_hide_padding(const struct filch__task *task)
 		if (field->kind == FILCH__BYTES && !task->clear_padding)
 			return true;
 	return false;
+}
+
+void *task_copy_args(const struct filch__task *task, const void *args)
+{
+	void *copy = aligned_alloc(FILCH__ALIGN_MAX, ALIGN_UP(task->args_size, FILCH__ALIGN_MAX));
+
+	if (!copy)
+		_exit(refuse(EX_OSERR, "out of memory"));
+	return memcpy(copy, args, task->args_size);
 }
 
 struct id task_call_id(const struct filch__task *task, void *args)

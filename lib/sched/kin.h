@@ -9,7 +9,7 @@
 
 /* What guess.c has learnt of a task in this worker. */
 struct habits {
-	bool has_children;
+	bool may_guess, has_children, verified;
 	uint64_t step_ns; /* a running mean of the time from its start to its first child or end */
 	uint64_t window_ns, window_runs; /* recent quick runs */
 	int64_t credit; /* the time that wrong guesses may still lose, as of @settled */
@@ -18,7 +18,8 @@ struct habits {
 
 struct filch__kin {
 	struct filch__task *task;
-	uint64_t name; /* a hash of the name and of the layout of arguments and result */
+	uint64_t name;	/* a hash of the name and of the layout of arguments and result */
+	struct id uses; /* the tasks that it may start, for --redo */
 	struct habits habits;
 	struct filch__kin *next;
 };
@@ -43,12 +44,21 @@ static inline struct filch__slot *slot_parent(const struct filch__slot *slot)
 				      ~(uintptr_t)FILCH__STATE_MASK);
 }
 
+/* Where a value goes in @space, which is FILCH__ALIGN_MAX bytes larger than it. */
+static inline void *align_value(char *space)
+{
+	return space + (-(uintptr_t)space % FILCH__ALIGN_MAX);
+}
+
 /* Zero the padding, so that equal values have equal bytes. */
 void task_clean_args(const struct filch__task *task, void *args);
 void task_clean_result(const struct filch__task *task, void *result);
 
 /* Whether there may be padding in its arguments that task_clean_args() does not know of. */
 bool task_may_hide_padding(const struct filch__task *task);
+
+/* An aligned copy, to be freed. */
+void *task_copy_args(const struct filch__task *task, const void *args);
 
 /* A hash of a call: the name, and @args, which are cleaned. */
 struct id task_call_id(const struct filch__task *task, void *args);

@@ -15,7 +15,9 @@ static struct {
 	struct idmap expected;
 	uint64_t read_to[WORKERS_MAX]; /* each thief's inbox word, when we last looked */
 	uint64_t deaths;
+	bool waiting; /* for an answer, which goes to one of these */
 	struct filch__frame *asking;
+	struct msg_blob place;
 } mail;
 
 static union message_buffer buffer;
@@ -51,11 +53,26 @@ static void want(struct filch__frame *frame)
 void mail_check_thief(struct filch__frame *frame)
 {
 	if (seat_index(frame->thief) >= board.nr_seats ||
-	    seat_of(frame->thief)->who != frame->thief)
+	    seat_of(frame->thief)->who != frame->thief) {
+		frame->inherited = true;
 		want(frame);
+	}
 }
 
-static void count_reuse(const struct fact_result *result)
+static void let_go(const struct fact_result *result)
+{
+	if (has_value(&result->head))
+		blobs_let_go(result->value, value_size(result));
+}
+
+void mail_free(void *message)
+{
+	if (message)
+		let_go(message);
+	free(message);
+}
+
+void count_reuse(const struct fact_result *result)
 {
 	worker.seat->reused++;
 	worker.seat->reused_ns += result->work;
@@ -70,7 +87,7 @@ static bool deliver(const struct fact_result *result)
 	if (frame->where == OFFERED)
 		offer_retract(frame);
 	idmap_take(&mail.expected, frame->id);
-	if (frame->where == WANTED)
+	if (frame->inherited)
 		count_reuse(result);
 	frame->where = BACK;
 	frame->result = xmemdup(result, result->head.size);
@@ -97,12 +114,15 @@ static void make_twin(struct id id)
 	fiber_wake(frame);
 }
 
-static void learn(struct id id, const struct message *message)
+static void learn(const union message_buffer *word)
 {
+	struct id key = word->head.kind == FACT_CHECKPOINT ? CHECKPOINT_KEY : word->note.id;
 	struct idmap *known = mail.asking ? &mail.asking->known : NULL;
 
-	if (known && !idmap_get(known, id))
-		idmap_put(known, id, xmemdup(message, message->size));
+	if (known && !idmap_get(known, key))
+		idmap_put(known, key, xmemdup(word, word->head.size));
+	else
+		let_go(&word->result);
 }
 
 static void read_replies(void)
@@ -113,18 +133,20 @@ static void read_replies(void)
 	while (at != head) {
 		if (!ring_get(replies, &at, &buffer))
 			abort();
-		if (buffer.head.kind == MSG_END)
-			mail.asking = NULL;
+		if (buffer.head.kind == MSG_PLACE)
+			memcpy(&mail.place, &buffer, sizeof(mail.place));
+		if (buffer.head.kind == MSG_END || buffer.head.kind == MSG_PLACE)
+			mail.waiting = false;
 		else if (buffer.head.kind == MSG_RUN)
 			make_twin(buffer.note.id);
 		else if (buffer.head.kind != FACT_RESULT || !deliver(&buffer.result))
-			learn(buffer.note.id, &buffer.head);
+			learn(&buffer);
 	}
 	if (!backlog)
 		return;
 	replies->tail = at;
 	/* It may have more than the ring held. */
-	if (mail.asking || backlog > RING_SIZE / 2)
+	if (mail.waiting || backlog > RING_SIZE / 2)
 		board_ring_driver();
 }
 
@@ -142,6 +164,17 @@ static void want_all(int index)
 	}
 }
 
+/* The thief has let go of this result's blobs. Only the hub can hand them on. */
+static void want_held(struct id id)
+{
+	struct filch__frame *frame;
+
+	offer_collect();
+	frame = idmap_get(&mail.expected, id);
+	if (frame && frame->where == TAKEN)
+		want(frame);
+}
+
 /* A thief's results for one victim form a chain, newest first. */
 static void read_thief(unsigned int index)
 {
@@ -155,7 +188,10 @@ static void read_thief(unsigned int index)
 			want_all((int)index);
 			break;
 		}
-		deliver(&buffer.result);
+		if (has_handles(buffer.result.value, value_size(&buffer.result)))
+			want_held(buffer.result.id);
+		else
+			deliver(&buffer.result);
 	}
 	mail.read_to[index] = newest;
 }
@@ -179,7 +215,7 @@ void mail_read(void)
 	}
 }
 
-void mail_result(struct filch__frame *frame, const void *result, uint32_t victim)
+void mail_result(struct filch__frame *frame, void *result, uint32_t victim)
 {
 	unsigned int me = seat_index(worker.who);
 	struct seat *seat = seat_of(victim);
@@ -214,19 +250,19 @@ void mail_recall(struct filch__frame *frame)
 		count_reuse(frame->result);
 		return;
 	}
-	if (word && word->kind == MSG_RUNNING && mail_expect(frame))
+	frame->inherited = word && word->kind == MSG_RUNNING && mail_expect(frame);
+	if (frame->inherited)
 		want(frame);
 	free(word);
 }
 
-void mail_ask(struct filch__frame *frame)
+static void await_answer(void)
 {
 	struct seat *seat = worker.seat;
 
-	mail.asking = frame;
-	post_question(MSG_ASK, frame->id);
+	mail.waiting = true;
 	board_ring_driver();
-	while (mail.asking) {
+	while (mail.waiting) {
 		uint32_t rung = seat->bell;
 
 		seat_set_sleeping(seat, true);
@@ -236,4 +272,19 @@ void mail_ask(struct filch__frame *frame)
 		mail_read();
 	}
 	worker.now = now_ns();
+}
+
+void mail_ask(struct filch__frame *frame)
+{
+	mail.asking = frame;
+	post_question(MSG_ASK, frame->scope);
+	await_answer();
+	mail.asking = NULL;
+}
+
+void mail_ask_place(struct msg_blob *question)
+{
+	post(&question->head);
+	await_answer();
+	*question = mail.place;
 }

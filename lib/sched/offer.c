@@ -10,6 +10,7 @@
 
 /* After this many tiny tasks in a row, a parent's children are left to it while it gets on. */
 #define CRUMBS_MAX 64
+#define BEYOND_SHARE 16
 
 static struct filch__frame *shelved[SHELF_SIZE];
 static uint32_t tickets;
@@ -71,7 +72,7 @@ static bool shelve(struct filch__frame *frame, int place)
 		return false;
 	*offer = (struct offer){
 		.id = frame->id,
-		.parent = frame->parent->id,
+		.parent = frame->above,
 		.task = frame->slot->task,
 		.args = args,
 		.replay = frame->replay,
@@ -105,6 +106,20 @@ static bool stalled(const struct filch__frame *parent)
 	return parent->child && worker.now - parent->child->seen_at > STALL_NS;
 }
 
+/* This search has no memory, so it is kept to a share of the time. */
+static struct filch__slot *beyond(struct fiber *fiber, struct filch__frame *parent)
+{
+	static uint64_t not_before;
+	struct filch__slot *slot;
+	uint64_t start = now_ns();
+
+	if (start < not_before)
+		return NULL;
+	slot = deque_beyond(fiber, parent->slot);
+	not_before = start + BEYOND_SHARE * (now_ns() - start);
+	return slot;
+}
+
 static unsigned int offer_from(struct fiber *fiber, unsigned int count)
 {
 	unsigned int offered = 0;
@@ -121,7 +136,7 @@ static unsigned int offer_from(struct fiber *fiber, unsigned int count)
 		parent = frame_of(slot_parent(slot));
 		if (parent->crumbs >= CRUMBS_MAX && !looked_beyond) {
 			looked_beyond = true;
-			larger = deque_beyond(fiber, parent->slot);
+			larger = beyond(fiber, parent);
 			offered += larger && shelve_slot(fiber, larger);
 		} else if (parent->crumbs >= CRUMBS_MAX && !stalled(parent)) {
 			worker.withheld = true;

@@ -9,38 +9,49 @@
 #define FACT_NS 500
 #define FACT_BYTES_PER_NS 1
 
-uint64_t save(struct filch__frame *frame, const void *result, uint64_t earlier)
+uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
+		    size_t size)
 {
 	static union message_buffer buffer;
-	static _Alignas(FILCH__ALIGN_MAX) char value[FILCH__VALUE_MAX];
-	const struct filch__task *task = frame->slot->task;
+	const struct filch__kin *kin = frame->slot->task->kin;
 	struct fiber *fiber = frame->fiber;
 	uint64_t work = fiber_work(worker.now) - frame->work_from;
 	uint64_t covered = frame->covered_from + work;
+
+	capture_post();
+	/* What is saved never runs again, so what it wrote to other files must not die with us. */
+	fflush(NULL);
+	fact->head.size = sizeof(*fact) + size;
+	fact->name = kin->name;
+	fact->work = work;
+	fact->output = (struct span){ fiber->stream, fact->output.from, fiber->printed };
+	fact->uses = id_union(frame->uses, kin->uses);
+	buffer.result = *fact;
+	memcpy(buffer.result.value, value, size);
+	worker.start.stamp(&buffer.result);
+	add_at_risk(-(int64_t)(covered - fiber->covered));
+	fiber->covered = covered;
+	return post(&buffer.head);
+}
+
+uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier)
+{
+	const struct filch__task *task = frame->slot->task;
 
 	if (frame->parent) {
 		frame_link(frame->parent);
 		frame_identify(frame);
 	}
-	capture_post();
-	/* A saved task never runs again, so what it wrote to other files must not die with us. */
-	fflush(NULL);
-	worker.start.before_save();
-	memcpy(value, result, result_size(task));
-	task_clean_result(task, value);
-	buffer.result = (struct fact_result){
-		.head = { FACT_RESULT, sizeof(buffer.result) + result_size(task) },
-		.id = frame->id,
-		.parent = frame_parent_id(frame),
-		.name = task->kin->name,
-		.work = work,
-		.output = { fiber->stream, frame->text_from, fiber->printed },
-		.earlier = earlier,
-	};
-	memcpy(buffer.result.value, value, result_size(task));
-	add_at_risk(-(int64_t)(covered - fiber->covered));
-	fiber->covered = covered;
-	return post(&buffer.head);
+	task_clean_result(task, result);
+	return post_value(frame,
+			  &(struct fact_result){
+				  .head.kind = FACT_RESULT,
+				  .id = frame->id,
+				  .parent = frame->above,
+				  .output.from = frame->text_from,
+				  .earlier = earlier,
+			  },
+			  result, result_size(task));
 }
 
 static double fact_cost(size_t bytes)
@@ -63,13 +74,13 @@ static bool affordable(const struct filch__frame *frame, uint64_t unsaved)
 static bool due(const struct filch__frame *frame, uint64_t work)
 {
 	/* Its result retires the facts below it. */
-	if (frame->linked || frame->replay)
+	if (frame->linked || frame->replay || frame->effect)
 		return true;
 	return (frame_is_old(frame) || frame_is_old(frame->parent)) &&
 	       affordable(frame, work - (frame->fiber->covered - frame->covered_from));
 }
 
-uint64_t save_if_due(struct filch__frame *frame, const void *result)
+uint64_t save_if_due(struct filch__frame *frame, void *result)
 {
 	uint64_t work = fiber_work(worker.now) - frame->work_from;
 

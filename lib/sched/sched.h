@@ -6,6 +6,9 @@
 #include <filch/hot.h>
 
 #include "recovery/facts.h"
+#include "sched/hold.h"
+
+#define STAMP_MAX KIB
 
 struct worker_start {
 	uint32_t who;
@@ -13,12 +16,25 @@ struct worker_start {
 	bool first_ran_before;
 	const struct idmap *loose; /* tasks that have facts below them but no link */
 	bool main_has_threads;
-	void (*settle)(void); /* called once, before any task */
-	void (*before_save)(void);
+	void (*settle)(void);			 /* called once, before any task */
+	void (*stamp)(struct fact_result *fact); /* may add up to STAMP_MAX bytes of bounds */
 };
 
 void worker_main(const struct worker_start *start) __attribute__((noreturn));
+/* For --serial: run the first entry here, on this stack. */
+void worker_serial(const struct worker_start *start);
 bool in_worker(void);
+
+/* The running task has an effect outside: leave the quick copy, and save its result. */
+void worker_effect(void);
+
+/* The run is over: wait to be ended. */
+void worker_halt(void) __attribute__((noreturn));
+
+/* What main holds, and the driver's lock around the calls that main makes. node/ provides it. */
+extern struct holds main_holds;
+void main_enter(void);
+void main_leave(void);
 
 /* From any thread of a worker: queue a message for the driver. */
 void worker_send(const struct message *message);

@@ -16,7 +16,16 @@ static struct {
 } loot;
 
 static unsigned int next_victim;
-static uint64_t streams;
+
+/* Never 0, and never another execution's. */
+uint64_t stream_new(void)
+{
+	static uint64_t last;
+
+	if (!last)
+		last = random_u64() >> 1;
+	return ++last;
+}
 
 static struct seat *pick_victim(void)
 {
@@ -92,33 +101,48 @@ static void run_loot(void)
 	struct fiber *fiber = worker.fiber;
 	struct filch__slot *slot = fiber->bottom;
 	char space[result_size(loot.offer.task) + FILCH__ALIGN_MAX];
-	void *result = (void *)ALIGN_UP((uintptr_t)space, FILCH__ALIGN_MAX);
+	void *result = align_value(space);
 	uint32_t victim = loot.victim;
+	struct holds arguments = { 0 };
 	struct filch__frame *frame;
 
 	deque_fill(slot, loot.offer.task, loot.args);
 	filch__set_state(slot, NULL, FILCH__RUNNING);
 	frame = frame_new(fiber, slot, NULL);
-	frame->id = loot.offer.id;
+	frame->id = frame->scope = loot.offer.id;
+	frame->above = loot.offer.parent;
 	frame->replay = loot.offer.replay || idmap_get(worker.start.loose, frame->id);
 	frame->careful = loot.offer.careful;
 	guess_suspect(frame);
-	fiber->parent = loot.offer.parent;
+
 	fiber->searched = slot;
-	fiber->stream = ++streams;
+	fiber->stream = stream_new();
 	fiber->printed = fiber->work = fiber->covered = 0;
 	fiber_set_busy(true);
 	frame_begin(frame, worker.now);
+	capture_begin(frame, false);
+	frame->text_round = 0;
 	post_task(frame, victim);
+	/* Its victim holds these too, but may die. They are not the task's to release. */
+	holds_take(&arguments, slot_args(slot), slot->task->args_size, (struct id){ 0 });
 
 	run_careful(frame, result);
+	if (board.verify)
+		verify(frame, result);
 
 	capture_collect(frame);
 	mail_result(frame, result, victim);
 	fiber_set_busy(false);
 	filch__deque->running = NULL;
 	frame_free(frame);
+	holds_clear(&arguments);
 	deque_trim(fiber);
+}
+
+void run_first(void)
+{
+	if (take_first())
+		run_loot();
 }
 
 static bool has_mail(void)
@@ -178,7 +202,9 @@ static bool rest(bool steals, uint64_t now, uint64_t limit)
 	if (sleeps) {
 		if (others)
 			call_keepers();
+		seat->settled = limit == SLEEP_NS;
 		bell_wait(&seat->bell, rung, limit);
+		seat->settled = false;
 	}
 	seat_set_sleeping(seat, false);
 	return sleeps;
@@ -188,21 +214,19 @@ void steal_loop(void)
 {
 	bool slept = false;
 
-	if (!streams) {
-		/* Never 0, and never another execution's. */
-		streams = random_u64() >> 1 | 1;
-		next_victim = seat_index(worker.who) + 1;
-	}
+	next_victim = seat_index(worker.who) + 1;
 	for (;;) {
 		uint64_t limit, now = worker.now;
-		bool steals;
+		bool steals, allowed;
 
 		if (worker.seat->raised &&
 		    (atomic_fetch_and(&worker.seat->raised, RAISED_STEAL) & RAISED_MAIL))
 			mail_read();
-		if (fiber_resume())
+		allowed =
+			board.news->allowed == board.nr_seats || board_busy() < board.news->allowed;
+		if (allowed && fiber_resume())
 			continue;
-		steals = fiber_spare();
+		steals = allowed && fiber_spare();
 		if (steals && take()) {
 			/* Where there was one task there may be more. */
 			if (slept)
@@ -211,9 +235,9 @@ void steal_loop(void)
 			run_loot();
 			continue;
 		}
-		if (!steals && worker.start.first)
+		if (allowed && !steals && worker.start.first)
 			fatal("cannot map a stack for a worker: %m");
-		limit = worker.withheld ? STALL_NS : SLEEP_NS;
+		limit = !allowed ? TICK_NS : worker.withheld ? STALL_NS : SLEEP_NS;
 		worker_unlock();
 		slept = rest(steals, now, limit);
 		worker_lock();

@@ -2,6 +2,7 @@
 /* A worker's start, and the way into and out of the runtime. */
 #include "sched/worker.h"
 
+#include <filch/long.h>
 #include <unistd.h>
 
 /* Watching a child costs about this much. A quarter of the budget goes to it. */
@@ -10,7 +11,8 @@
 
 struct worker worker = { .lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP };
 
-EXPORT struct filch__deque *filch__deque;
+/* For --serial: where filch_finish() lands. */
+static jmp_buf halted;
 
 bool in_worker(void)
 {
@@ -94,16 +96,36 @@ struct filch__frame *worker_enter_locked(struct filch__slot *running)
 	return frame;
 }
 
+struct filch__frame *worker_enter_careful(void)
+{
+	if (!pthread_equal(pthread_self(), worker.thread))
+		fatal("it called filch from a thread of its own");
+	if (worker.quick)
+		filch__give_up();
+	return worker_enter(filch__deque->running);
+}
+
+void worker_effect(void)
+{
+	struct filch__frame *frame = worker_enter_careful();
+
+	frame->effect = true;
+	worker_leave(frame);
+}
+
 void worker_leave(struct filch__frame *running)
 {
 	bool long_lived = !running->parent || frame_is_old(running);
 
-	worker.seat->watching = running->known.count || (worker.watches && long_lived);
+	worker.seat->watching = running->known.count || running->holds.blobs.count ||
+				any_doomed() || (worker.watches && long_lived);
+	atomic_store_explicit(&worker.seat->owes_state, checkpoint_owed(running),
+			      memory_order_relaxed);
 	filch__deque->running = running->slot;
 	worker_unlock();
 }
 
-void worker_main(const struct worker_start *start)
+static void take_seat(const struct worker_start *start)
 {
 	worker.start = *start;
 	worker.who = start->who;
@@ -114,14 +136,46 @@ void worker_main(const struct worker_start *start)
 	TAILQ_INIT(&worker.stocked);
 	filch__deque = &worker.seat->deque;
 	filch__deque->hungry = board.nr_seats > 1;
-	pthread_mutex_lock(&worker.seat->alive[0]);
 	renew_watches();
+	mail_start();
 	worker_lock();
+}
+
+void worker_main(const struct worker_start *start)
+{
+	take_seat(start);
+	pthread_mutex_lock(&worker.seat->alive[0]);
 	start->settle();
 	crash_start();
 	capture_start();
 	guess_start();
-	mail_start();
 	keeper_start();
 	fiber_start();
+}
+
+void worker_serial(const struct worker_start *start)
+{
+	static struct fiber fiber;
+
+	take_seat(start);
+	fiber = (struct fiber){ 0 };
+	deque_reset();
+	deque_open(&fiber);
+	worker.fiber = &fiber;
+	filch__deque->top = fiber.top;
+	if (!setjmp(halted)) {
+		run_first();
+		worker_unlock();
+	}
+	filch__deque->running = filch__checkpointing = NULL;
+	worker.who = 0;
+}
+
+void worker_halt(void)
+{
+	board_ring_driver();
+	if (board.serve)
+		longjmp(halted, 1);
+	for (;;)
+		pause();
 }

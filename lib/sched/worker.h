@@ -33,13 +33,21 @@ struct filch__frame {
 	struct filch__frame *child;  /* the one that it runs or waits for */
 	struct fiber *fiber;
 
-	struct id id;	    /* none until needed */
-	struct idmap alike; /* how many children of each name and arguments have an id */
-	struct idmap known; /* the hub's word on children that have no id here yet */
-	bool linked;	    /* the hub has its link */
-	bool recalled;	    /* the parent's @known was searched for it */
-	bool replay;	    /* it ran before: ask the hub about its children */
-	bool careful;	    /* no quick copy here or below: it crashed in one */
+	struct id id;	 /* none until needed */
+	struct id above; /* its parent's scope when it got its id */
+	struct id scope; /* what its children's ids come from: its own, or its last checkpoint's */
+	struct id uses;	 /* what it has run that its kin does not tell */
+	struct holds holds;
+	struct progress *progress; /* once it has called filch_checkpoint() */
+	struct idmap alike;	   /* how many children of each name and arguments have an id */
+	struct idmap known;	   /* the hub's word on children that have no id here yet */
+	bool linked;		   /* the hub has its link */
+	bool recalled;		   /* the parent's @known was searched for it */
+	bool effect;		   /* save it, whatever that costs */
+	bool inherited;		   /* its result will come from an earlier execution */
+	bool replay;		   /* it ran before: ask the hub about its children */
+	bool suspect;		   /* a call like it has crashed */
+	bool careful;		   /* no quick copy here or below: it crashed in one */
 
 	enum whereabouts where;
 	uint32_t thief;
@@ -51,7 +59,7 @@ struct filch__frame {
 	uint64_t longest_child;		  /* 0 until one has ended */
 	bool timing_step;		  /* guess.c waits for its first child or its end */
 
-	uint64_t text_from;
+	uint64_t text_from, hash_from, splices_from;
 	uint64_t text_round; /* capture.c: when it got its frame; 0 if its start is certain */
 	bool blurred;	     /* text_from may include what others printed: never save it */
 };
@@ -68,9 +76,10 @@ struct fiber {
 	struct filch__slot *searched;	   /* has a frame, and no slot up to it can be offered */
 	size_t nr_slots, sweep_at;
 
-	struct id parent; /* of the stolen task */
 	uint64_t stream, printed;
-	uint64_t work, covered; /* its time, with joined children's; how much of it is saved */
+	uint64_t text_hash, splices; /* for --verify */
+	bool muted;		     /* it runs a task a second time */
+	uint64_t work, covered;	     /* its time, with joined children's; how much of it is saved */
 
 	struct filch__frame *waits_for;
 	bool stocked; /* in worker.stocked */
@@ -120,12 +129,19 @@ static inline void add_at_risk(int64_t ns)
 			      memory_order_relaxed);
 }
 
+static inline void new_stretch(void)
+{
+	atomic_store_explicit(&worker.seat->stretch_from, worker.now, memory_order_relaxed);
+}
+
 /* worker.c */
 void worker_lock(void);
 void worker_unlock(void);
 /* The owner's way in: lock, give @running a frame, and see to the barrier. */
 struct filch__frame *worker_enter(struct filch__slot *running);
 struct filch__frame *worker_enter_locked(struct filch__slot *running);
+/* The way in for a call that the running task makes. The quick copy gives up instead. */
+struct filch__frame *worker_enter_careful(void);
 /* The way back to the code of @running. */
 void worker_leave(struct filch__frame *running);
 /* Queue a message for the hub. Returns its position. */
@@ -156,6 +172,8 @@ void fiber_stock(struct fiber *fiber, bool stocked);
 uint64_t fiber_work(uint64_t when);
 
 /* deque.c */
+/* The chunks that slots came from are gone. */
+void deque_reset(void);
 void deque_open(struct fiber *fiber);
 void deque_trim(struct fiber *fiber);
 void deque_fill(struct filch__slot *slot, struct filch__task *task, const void *args);
@@ -172,6 +190,7 @@ struct filch__frame *frame_new(struct fiber *fiber, struct filch__slot *slot,
 /* The frame of a running task of the running fiber, made if need be. */
 struct filch__frame *frame_of(struct filch__slot *running);
 void frame_begin(struct filch__frame *frame, uint64_t when);
+void frame_end_progress(struct filch__frame *frame);
 void frame_free(struct filch__frame *frame);
 void frame_identify(struct filch__frame *frame);
 /* Tell the hub of @frame and its ancestors. */
@@ -179,10 +198,8 @@ void frame_link(struct filch__frame *frame);
 /* Tell it of @frame alone: as stolen from @victim if it has no parent here, else as a link. */
 void post_task(struct filch__frame *frame, uint32_t victim);
 
-static inline struct id frame_parent_id(const struct filch__frame *frame)
-{
-	return frame->parent ? frame->parent->id : frame->fiber->parent;
-}
+/* @frame goes on from @result: its own checkpoint, or a child's result from elsewhere. */
+void frame_inherit(struct filch__frame *frame, const struct fact_result *result);
 
 static inline bool frame_is_old(const struct filch__frame *frame)
 {
@@ -191,9 +208,28 @@ static inline bool frame_is_old(const struct filch__frame *frame)
 
 /* save.c */
 /* A task has returned: save its result if that pays. Returns the time that it took. */
-uint64_t save_if_due(struct filch__frame *frame, const void *result);
+uint64_t save_if_due(struct filch__frame *frame, void *result);
 /* Post the result. Returns its position. */
-uint64_t save(struct filch__frame *frame, const void *result, uint64_t earlier);
+uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier);
+
+/* Complete @fact, which has its kind, ids, rank and start of output, and post it. */
+uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
+		    size_t size);
+
+/* checkpoint.c */
+/* A task's checkpoint is under this key of frame->known. */
+#define CHECKPOINT_KEY anchor_of(0)
+bool checkpoint_owed(const struct filch__frame *frame);
+
+/* fail.c */
+bool any_doomed(void);
+bool is_doomed(struct filch__frame *frame);
+/* The running task never goes on. */
+void park(struct filch__frame *frame) __attribute__((noreturn));
+
+/* verify.c: a task has returned. Perhaps run it again, and fail if it differs. */
+void verify(struct filch__frame *frame, void *result);
+void verify_text(struct fiber *fiber, const char *text, size_t size);
 
 /* join.c */
 /* Run the task of @frame carefully. The lock is dropped meanwhile. */
@@ -229,7 +265,7 @@ uint64_t offer_sum(const struct offer *offer, const void *args);
 void mail_start(void);
 void mail_read(void);
 /* Send a stolen task's result to its victim. */
-void mail_result(struct filch__frame *frame, const void *result, uint32_t victim);
+void mail_result(struct filch__frame *frame, void *result, uint32_t victim);
 /* Expect the result of @frame, or stop doing so. The first fails if its twin is expected here. */
 bool mail_expect(struct filch__frame *frame);
 void mail_cancel(struct filch__frame *frame);
@@ -240,7 +276,16 @@ void mail_recall(struct filch__frame *frame);
 /* Fill frame->known, waiting for the hub. */
 void mail_ask(struct filch__frame *frame);
 
+/* Replace @question with the hub's answer. */
+void mail_ask_place(struct msg_blob *question);
+/* Free a message that came from the hub, or NULL. */
+void mail_free(void *message);
+void count_reuse(const struct fact_result *result);
+
 /* steal.c */
+uint64_t stream_new(void);
+/* Run worker.start.first on the running fiber. */
+void run_first(void);
 void steal_loop(void) __attribute__((noreturn));
 
 /* capture.c */

@@ -11,6 +11,7 @@ extern "C" {
 #endif
 
 extern FILCH__API struct filch__slot *filch__checkpointing;
+extern FILCH__API size_t filch__checkpoint_size;
 FILCH__API int filch__checkpoint(void *state, size_t size);
 FILCH__API void filch__once(void *value, size_t size);
 
@@ -22,6 +23,7 @@ FILCH__INLINE int filch_checkpoint(void *state, size_t size)
 {
 	/* Every tick raises the low half of the barrier. */
 	if (filch__rarely(filch__checkpointing != filch__deque->running ||
+			  filch__checkpoint_size != size ||
 			  (uint32_t)filch__load(filch__deque->barrier)))
 		return filch__checkpoint(state, size);
 	return 0;

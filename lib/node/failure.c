@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+/* The tasks that failed for good in this run: the list, and the record for `filch replay`. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/path.h"
+#include "node/node.h"
+#include "recovery/table.h"
+#include "sched/kin.h"
+
+#define FAILURE_ROW ((struct id){ 1, 1 })
+
+static struct {
+	struct idmap seen;
+	char **lines;
+	size_t count;
+} failures;
+
+const struct fact_result *failure_recall(void)
+{
+	return row_value(table_find(FAILURE_ROW));
+}
+
+void failure_forget(void)
+{
+	if (table_find(ANCHOR_FAILURE))
+		table_drop(table_find(ANCHOR_FAILURE));
+}
+
+/* Like a best value, with the time as its rank: the newest counts, whatever else is stored. */
+static void record(const struct filch__task *task, const void *args)
+{
+	struct fact_result *fact =
+		fact_make(FACT_BEST, FAILURE_ROW, ANCHOR_FAILURE, args, task->args_size);
+
+	fact->name = task->kin->name;
+	fact->rank = (double)clock_ns(CLOCK_REALTIME);
+	table_add(&fact->head);
+	free(fact);
+}
+
+bool failure_add(const struct filch__task *task, void *args, const char *what)
+{
+	struct id call = task_call_id(task, args);
+	char *text;
+
+	if (idmap_get(&failures.seen, call))
+		return false;
+	idmap_put(&failures.seen, call, &failures);
+	if (!failures.count && node.saving)
+		record(task, args);
+	text = task_describe(task, args);
+	failures.lines = xrealloc(failures.lines, (failures.count + 1) * sizeof(text));
+	failures.lines[failures.count++] = xformat("%s %s", text, what);
+	say("task %s %s", text, what);
+	free(text);
+	if (!board.keep_going || failures.count == FAILURES_MAX)
+		node.failure = EX_SOFTWARE;
+	return true;
+}
+
+void failure_receive(const struct fact_task *message)
+{
+	const struct filch__task *task = task_named(message->name);
+	void *args = task_copy_args(task, message->args);
+	char *what = xformat("failed: %s", message->args + task->args_size);
+
+	failure_add(task, args, what);
+	free(what);
+	free(args);
+}
+
+bool failure_any(void)
+{
+	return failures.count;
+}
+
+void failure_sum_up(void)
+{
+	if (failures.count && board.keep_going) {
+		say("%zu %s failed%s:", failures.count, failures.count == 1 ? "task" : "tasks",
+		    failures.count == FAILURES_MAX ? ", which is the most that --keep-going takes" :
+						     "");
+		for (size_t i = 0; i < failures.count; i++)
+			say("  %s", failures.lines[i]);
+	}
+	if (failures.count && node.saving)
+		say("the finished work is kept; to debug the task: filch replay %s",
+		    quoted(node.job.path));
+	while (failures.count)
+		free(failures.lines[--failures.count]);
+	idmap_clear(&failures.seen);
+}

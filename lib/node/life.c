@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+/* The life of a job: from main's first call into the library to the end of the process. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "node/node.h"
+#include "node/redo.h"
+#include "node/saver.h"
+#include "pool/heap.h"
+#include "recovery/archive.h"
+#include "sched/sched.h"
+
+/* How long a slow disk may hold up main, and the program's end. */
+#define FLUSH_NS SEC
+#define FINISH_NS (30 * SEC)
+
+struct node_state node;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Blobs can take any time to write, so only a disk that makes no progress is given up. */
+static void close_job(enum job_state state, uint64_t limit_ns)
+{
+	uint64_t before;
+
+	if (!node.saving)
+		return;
+	do {
+		before = archive_handed();
+		if (state != JOB_STOPPED)
+			saver_flush(limit_ns / 2);
+	} while (archive_handed() != before && !stop_draining());
+	report_status(state);
+	node.saving = false;
+	if (!saver_finish(stop_draining() ? stop_time_left() : limit_ns / 2))
+		say("%s lacks the newest results; a resume will compute them again", node.job.path);
+}
+
+static void at_exit(int status, void *unused)
+{
+	(void)unused;
+	if (getpid() != node.driver)
+		return;
+	/* The answer need not wait for the disk. */
+	fflush(stdout);
+	stop_defer();
+	close_job(status || node.failure ? JOB_FAILED : JOB_FINISHED, FINISH_NS);
+	if (node.opt.stats)
+		report_stats();
+}
+
+static int open_job(void)
+{
+	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
+	int status = redo_open(&node.job, &node.opt);
+
+	if (!status)
+		status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
+	if (status)
+		return status;
+	archive_loaded(&node.loose);
+	if (node.opt.replay)
+		return 0;
+	status = saver_start(&node.job, &source);
+	node.saving = !status;
+	return status;
+}
+
+static int open_node(void)
+{
+	const char *temporary = getenv("TMPDIR");
+	int status;
+
+	node.driver = getpid();
+	status = options_read(&node.opt);
+	if (node.opt.serial)
+		node.opt.workers = 1;
+	if (!status && node.opt.job)
+		status = job_open(&node.job, &node.opt);
+	if (!status)
+		status = heap_open(node.opt.blob_memory, node.opt.job ? node.opt.job :
+							 temporary    ? temporary :
+									"/var/tmp");
+	archive_start(&(struct archive_rules){ node.opt.overhead, redo_drops });
+	if (!status && node.opt.job)
+		status = open_job();
+	if (status)
+		return status;
+	stop_listen_for_deadlines();
+	on_exit(at_exit, NULL);
+	return node.closed;
+}
+
+int life_enter(void)
+{
+	pthread_mutex_lock(&lock);
+	inputs_pause();
+	stop_defer();
+	if (!node.driver)
+		node.closed = open_node();
+	if (node.driver != getpid())
+		return refuse(EX_SOFTWARE, "filch was called in a fork of a process that had "
+					   "called it; fork before the first call");
+	return node.closed;
+}
+
+void main_enter(void)
+{
+	int status = life_enter();
+
+	if (!status)
+		return;
+	main_leave();
+	exit(status);
+}
+
+void main_leave(void)
+{
+	stop_allow();
+	inputs_resume();
+	pthread_mutex_unlock(&lock);
+}
+
+int life_pause(int status)
+{
+	if (!node.saving)
+		return status;
+	if (stop_asked()) {
+		close_job(JOB_STOPPED, 0);
+		stop_explain();
+		return node.closed = EX_TEMPFAIL;
+	}
+	report_status(JOB_RUNNING);
+	saver_flush(FLUSH_NS);
+	return status;
+}
