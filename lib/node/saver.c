@@ -18,7 +18,7 @@
 #define BATCHES_A_STEP 8
 
 /* Garbage that is not worth a rewrite: as the job goes, and at its end. */
-#define SLACK (64 * KIB)
+#define SLACK (16 * KIB)
 #define FINAL_SLACK (4 * KIB)
 
 #define RETRY_MIN (100 * MSEC)

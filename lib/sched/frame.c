@@ -24,8 +24,14 @@ static struct filch__frame *attach(struct fiber *fiber, struct filch__slot *slot
 
 static void adopt(struct filch__frame *frame, struct filch__frame *parent)
 {
+	const struct filch__task *task = frame->slot->task;
+
+	if (!parent)
+		return;
 	frame->parent = parent;
-	frame->careful = parent && parent->careful;
+	frame->careful = parent->careful;
+	frame->chain_cost =
+		parent->chain_cost + fact_cost(task->args_size) + fact_cost(result_size(task));
 }
 
 struct filch__frame *frame_new(struct fiber *fiber, struct filch__slot *slot,
@@ -111,6 +117,8 @@ void frame_free(struct filch__frame *frame)
 	frame->slot->frame = NULL;
 	if (frame->parent)
 		frame->parent->child = NULL;
+	if (frame->parent && frame->linked)
+		frame->fiber->linked_cost = frame->parent->chain_cost;
 	if (frame->alike.size)
 		idmap_clear(&frame->alike);
 	if (frame->known.size) {
@@ -188,4 +196,5 @@ void post_task(struct filch__frame *frame, uint32_t victim)
 	memcpy(buffer.task.args, slot_args(frame->slot), task->args_size);
 	post(&buffer.head);
 	frame->linked = true;
+	frame->fiber->linked_cost = frame->chain_cost;
 }

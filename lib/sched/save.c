@@ -5,10 +5,6 @@
 
 #include "sched/worker.h"
 
-/* What a fact costs the worker, the hub and the agent together, and how that grows. */
-#define FACT_NS 500
-#define FACT_BYTES_PER_NS 1
-
 uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
 		    size_t size)
 {
@@ -54,21 +50,13 @@ uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier)
 			  result, result_size(task));
 }
 
-static double fact_cost(size_t bytes)
-{
-	return FACT_NS + (double)bytes / FACT_BYTES_PER_NS;
-}
-
 /* A save must pay for itself, and for the links that it needs, out of the work that it covers. */
 static bool affordable(const struct filch__frame *frame, uint64_t unsaved)
 {
-	double budget =
-		(double)unsaved * board.overhead - fact_cost(result_size(frame->slot->task));
+	uint64_t links = frame->parent->chain_cost - frame->fiber->linked_cost;
 
-	for (frame = frame->parent; budget >= 0 && !frame->linked; frame = frame->parent)
-		budget -= fact_cost(frame->slot->task->args_size) +
-			  fact_cost(result_size(frame->slot->task));
-	return budget >= 0;
+	return (double)unsaved * board.overhead >=
+	       (double)(fact_cost(result_size(frame->slot->task)) + links);
 }
 
 static bool due(const struct filch__frame *frame, uint64_t work)

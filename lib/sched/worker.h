@@ -42,6 +42,7 @@ struct filch__frame {
 	struct idmap alike;	   /* how many children of each name and arguments have an id */
 	struct idmap known;	   /* the hub's word on children that have no id here yet */
 	bool linked;		   /* the hub has its link */
+	uint64_t chain_cost;	   /* of linking it and its ancestors here, and later saving them */
 	bool recalled;		   /* the parent's @known was searched for it */
 	bool effect;		   /* save it, whatever that costs */
 	bool inherited;		   /* its result will come from an earlier execution */
@@ -79,6 +80,7 @@ struct fiber {
 	uint64_t stream, printed;
 	uint64_t text_hash, splices; /* for --verify */
 	bool muted;		     /* it runs a task a second time */
+	uint64_t linked_cost;	     /* the chain cost of the deepest running task that is linked */
 	uint64_t work, covered;	     /* its time, with joined children's; how much of it is saved */
 
 	struct filch__frame *waits_for;
@@ -207,6 +209,12 @@ static inline bool frame_is_old(const struct filch__frame *frame)
 }
 
 /* save.c */
+/* What a fact costs the worker, the hub and the agent together, in nanoseconds. */
+static inline uint64_t fact_cost(size_t bytes)
+{
+	return 500 + bytes;
+}
+
 /* A task has returned: save its result if that pays. Returns the time that it took. */
 uint64_t save_if_due(struct filch__frame *frame, void *result);
 /* Post the result. Returns its position. */

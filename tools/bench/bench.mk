@@ -15,8 +15,8 @@ bench-programs: $(BENCH)/bench $(BENCH_PROGS)
 $(B)/obj/tools/bench/%.o: DEFINES += -Itests -Itools
 $(B)/obj/tools/bench/progs/openmp-%.o: OWN_CFLAGS := -fopenmp
 $(BENCH)/progs/openmp-%: OWN_LIBS := -fopenmp
-$(BENCH)/progs/spin: OWN_LIBS = $(call as_user,../../..)
-$(BENCH)/progs/spin: $(SHARED)
+$(BENCH)/progs/spin $(BENCH)/progs/queens-array: OWN_LIBS = $(call as_user,../../..)
+$(BENCH)/progs/spin $(BENCH)/progs/queens-array: $(SHARED)
 
 $(BENCH_PROGS): $(B)/%: $(B)/obj/%.o
 	$(call step,LD)

@@ -21,6 +21,7 @@ enum variant {
 	ONE,
 	TWO,
 	TWO_UNNAMED,
+	ONE_ARRAY,
 	OPENMP_ONE,
 	OPENMP_TWO,
 	VARIANTS
@@ -38,6 +39,9 @@ static struct prog *start(enum variant variant, const char *example, const char 
 		return filch_startv(variant == ONE ? 1 : 2, NAMED, argv, NULL);
 	case TWO_UNNAMED:
 		return filch_startv(2, UNNAMED, argv, NULL);
+	case ONE_ARRAY:
+		return filch_startv(1, NAMED, ARGV(test_prog(xformat("%s-array", example)), size),
+				    NULL);
 	default:
 		setenv("OMP_NUM_THREADS", variant == OPENMP_ONE ? "1" : "2", 1);
 		return prog_start(test_prog(xformat("openmp-%s", example)), size);
@@ -98,12 +102,20 @@ static void measure(struct workload load)
 
 void row_fib(void)
 {
-	measure((struct workload){ "fib", "45", "34", .target = 1.1, .rounds = 5 });
+	measure((struct workload){ "fib", "47", "34", .target = 1.1, .rounds = 3 });
 }
 
 void row_queens(void)
 {
-	measure((struct workload){ "queens", "15", "13", .target = 1.2, .rounds = 5 });
+	static const enum variant forms[] = { SERIAL, ONE_ARRAY };
+	struct times times;
+	double cost;
+
+	measure((struct workload){ "queens", "16", "13", .target = 1.2, .rounds = 3 });
+	times = race(forms, ARRAY_SIZE(forms), "queens", "15", 5);
+	cost = times.least[ONE_ARRAY] / times.least[SERIAL];
+	report("queens 15, an array of futures a row", xformat("%.3fx", cost), "<= 1.2x",
+	       cost <= 1.2, xformat("one worker against serial C, %.2f s", times.least[SERIAL]));
 }
 
 void row_t1l(void)

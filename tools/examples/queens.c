@@ -3,26 +3,34 @@
 #include <filch.h>
 
 #include "number.h"
-#include "queens.h"
 
-FILCH_TASK(long, queens, (struct board, board))
+/* The count for a larger board may overflow a long. */
+#define QUEENS_MAX 28
+
+/*
+ * Sets of columns are bit masks: those without a queen, those that a diagonal attacks in the
+ * next row, and the safe ones there that are still to be tried.
+ */
+FILCH_TASK(long, queens, (unsigned, vacant), (unsigned, left), (unsigned, right), (unsigned, safe))
 {
-	FILCH_FUTURE(queens) tries[QUEENS_MAX];
-	long solutions = 0;
-	int n = 0;
+	if (!safe)
+		return !vacant;
 
-	if (!board.vacant)
-		return 1;
-	for (unsigned int safe = board_safe(board); safe; safe &= safe - 1)
-		tries[n++] = filch_spawn(queens, board_place(board, safe));
-	while (n--)
-		solutions += filch_join(queens, tries[n]);
-	return solutions;
+	unsigned int queen = safe & -safe;
+	unsigned int v = vacant ^ queen, l = (left | queen) << 1, r = (right | queen) >> 1;
+
+	if (safe == queen)
+		return filch_call(queens, v, l, r, v & ~(l | r));
+
+	FILCH_FUTURE(queens) elsewhere = filch_spawn(queens, vacant, left, right, safe ^ queen);
+	long here = filch_call(queens, v, l, r, v & ~(l | r));
+
+	return here + filch_join(queens, elsewhere);
 }
 
 int main(int argc, char **argv)
 {
-	int size = number_argument(argc, argv, 1, QUEENS_MAX);
+	unsigned int all = (1U << number_argument(argc, argv, 1, QUEENS_MAX)) - 1;
 
-	printf("%ld\n", filch_run(queens, board_empty(size)));
+	printf("%ld\n", filch_run(queens, all, 0, 0, all));
 }

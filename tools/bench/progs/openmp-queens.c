@@ -1,29 +1,28 @@
 // SPDX-License-Identifier: MIT
 #include "examples/number.h"
-#include "examples/queens.h"
 
-static long queens(struct board board)
+static long queens(unsigned int vacant, unsigned int left, unsigned int right, unsigned int safe)
 {
-	long tries[QUEENS_MAX], solutions = 0;
-	int n = 0;
+	unsigned int queen = safe & -safe;
+	unsigned int v = vacant ^ queen, l = (left | queen) << 1, r = (right | queen) >> 1;
+	long here, elsewhere = 0;
 
-	if (!board.vacant)
-		return 1;
-	for (unsigned int safe = board_safe(board); safe; safe &= safe - 1, n++) {
-#pragma omp task shared(tries)
-		tries[n] = queens(board_place(board, safe));
+	if (!safe)
+		return !vacant;
+	if (safe != queen) {
+#pragma omp task shared(elsewhere)
+		elsewhere = queens(vacant, left, right, safe ^ queen);
 	}
+	here = queens(v, l, r, v & ~(l | r));
 #pragma omp taskwait
-	while (n--)
-		solutions += tries[n];
-	return solutions;
+	return here + elsewhere;
 }
 
 int main(int argc, char **argv)
 {
-	int size = number_argument(argc, argv, 1, QUEENS_MAX);
+	unsigned int all = (1U << number_argument(argc, argv, 1, 28)) - 1;
 
 #pragma omp parallel
 #pragma omp single
-	printf("%ld\n", queens(board_empty(size)));
+	printf("%ld\n", queens(all, 0, 0, all));
 }

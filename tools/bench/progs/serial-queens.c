@@ -1,19 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "examples/number.h"
-#include "examples/queens.h"
 
-static inline long queens(struct board board)
+static inline long queens(unsigned int vacant, unsigned int left, unsigned int right)
 {
 	long solutions = 0;
 
-	if (!board.vacant)
+	if (!vacant)
 		return 1;
-	for (unsigned int safe = board_safe(board); safe; safe &= safe - 1)
-		solutions += queens(board_place(board, safe));
+	for (unsigned int safe = vacant & ~(left | right); safe; safe &= safe - 1) {
+		unsigned int queen = safe & -safe;
+
+		solutions += queens(vacant ^ queen, (left | queen) << 1, (right | queen) >> 1);
+	}
 	return solutions;
 }
 
 int main(int argc, char **argv)
 {
-	printf("%ld\n", queens(board_empty(number_argument(argc, argv, 1, QUEENS_MAX))));
+	printf("%ld\n", queens((1U << number_argument(argc, argv, 1, 28)) - 1, 0, 0));
 }
