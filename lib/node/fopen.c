@@ -22,6 +22,7 @@
 #include "base/path.h"
 #include "job/inputs.h"
 #include "node/node.h"
+#include "node/saver.h"
 #include "sched/sched.h"
 
 #define LINKS_MAX 40
@@ -35,10 +36,11 @@ struct draft {
 	bool linkable; /* made by O_TMPFILE */
 	bool of_main;
 	pid_t owner;
-	const char *name;    /* the end of @path */
-	char path[PATH_MAX]; /* absolute, without links */
-	char spare[32];	     /* its name on the way to @name */
-	char handle[32];     /* its name in /proc */
+	char name[NAME_MAX + 1];
+	char spare[32];		    /* its name on the way to @name */
+	char handle[32];	    /* its name in /proc */
+	char target[NAME_MAX + 32]; /* @folder and @name, through /proc */
+	char asked[PATH_MAX];	    /* the caller's path, made absolute */
 };
 
 static int status_of(long result)
@@ -46,21 +48,20 @@ static int status_of(long result)
 	return result < 0 ? -errno : 0;
 }
 
-/* Enter the folder of @path, which is cut short. A relative one starts from the folder before. */
-static int enter_folder(struct draft *draft, char *path, const char *name)
+/* Move to the folder in @path, which is cut to that, and take the rest as the name. */
+static int enter(struct draft *draft, char *path)
 {
-	char folder[PATH_MAX], real[PATH_MAX];
+	char *name = basename(path);
+	int from = draft->folder, err;
 
-	path[strlen(path) - strlen(name)] = '\0';
-	if (!path_join(folder, draft->path, path))
+	if (snprintf(draft->name, sizeof(draft->name), "%s", name) > NAME_MAX)
 		return -ENAMETOOLONG;
-	if (!realpath(folder, real))
-		return -errno;
-	if (draft->folder >= 0)
-		close(draft->folder);
-	draft->folder = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	snprintf(draft->path, sizeof(draft->path), "%s", real);
-	return status_of(draft->folder);
+	*name = '\0';
+	draft->folder = openat(from, *path ? path : ".", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	err = status_of(draft->folder);
+	if (from >= 0)
+		close(from);
+	return !err && !*draft->name ? -EISDIR : err;
 }
 
 /* Its links lead to open files, such as standard output, and not to names. */
@@ -71,38 +72,22 @@ static bool is_proc(int folder)
 	return !fstatfs(folder, &fs) && fs.f_type == PROC_SUPER_MAGIC;
 }
 
-static int set_name(struct draft *draft, const char *name)
-{
-	char *folder = xformat("%s", draft->path);
-	bool fits = path_join(draft->path, folder, name);
-
-	free(folder);
-	draft->name = strrchr(draft->path, '/') + 1;
-	return fits ? 0 : -ENAMETOOLONG;
-}
-
 /* Find where fopen() would write. Unlike realpath(), it follows a link to a file yet to be made. */
 static int locate(struct draft *draft, const char *given)
 {
-	char path[PATH_MAX], name[PATH_MAX];
+	char path[PATH_MAX];
 
 	if (snprintf(path, sizeof(path), "%s", given) >= PATH_MAX)
 		return -ENAMETOOLONG;
-	if (!*path || (*path != '/' && !getcwd(draft->path, sizeof(draft->path))))
-		return -ENOENT;
 	for (int links = 0; links <= LINKS_MAX; links++) {
+		int err = *path ? enter(draft, path) : -ENOENT;
 		ssize_t size;
-		int err;
 
-		snprintf(name, sizeof(name), "%s", basename(path));
-		err = enter_folder(draft, path, name);
-		if (err || !*name)
-			return err ? err : -EISDIR;
-		size = readlinkat(draft->folder, name, path, sizeof(path) - 1);
-		if (size < 0 && errno != EINVAL && errno != ENOENT)
-			return -errno;
-		if (size < 0 || is_proc(draft->folder))
-			return set_name(draft, name);
+		if (err || is_proc(draft->folder))
+			return err;
+		size = readlinkat(draft->folder, draft->name, path, sizeof(path) - 1);
+		if (size < 0)
+			return errno == EINVAL || errno == ENOENT ? 0 : -errno;
 		path[size] = '\0';
 	}
 	return -ELOOP;
@@ -113,7 +98,8 @@ static bool is_special(const struct draft *draft)
 {
 	struct stat st;
 
-	return is_proc(draft->folder) || (!stat(draft->path, &st) && !S_ISREG(st.st_mode));
+	return is_proc(draft->folder) ||
+	       (!fstatat(draft->folder, draft->name, &st, 0) && !S_ISREG(st.st_mode));
 }
 
 static int create_spare(const struct draft *draft)
@@ -127,6 +113,8 @@ static int create(struct draft *draft)
 	if (faccessat(draft->folder, draft->name, W_OK, AT_EACCESS) && errno != ENOENT)
 		return -errno;
 	snprintf(draft->spare, sizeof(draft->spare), ".filch-%016" PRIx64, random_u64());
+	snprintf(draft->target, sizeof(draft->target), "/proc/self/fd/%d/%s", draft->folder,
+		 draft->name);
 	draft->fd = openat(draft->folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
 	draft->linkable = draft->fd >= 0;
 	if (draft->linkable || (errno != EOPNOTSUPP && errno != EISDIR))
@@ -243,7 +231,7 @@ static int replace(struct draft *draft)
 
 static int place_link(struct draft *draft)
 {
-	int err = inherit(draft->fd, draft->path);
+	int err = inherit(draft->fd, draft->target);
 
 	if (!err)
 		err = status_of(fsync(draft->fd));
@@ -266,7 +254,7 @@ static int place_copy(const struct draft *draft)
 
 	if (copy < 0)
 		return -errno;
-	for (err = inherit(copy, draft->path); !err && sent; err = status_of(sent))
+	for (err = inherit(copy, draft->target); !err && sent; err = status_of(sent))
 		sent = sendfile(copy, draft->fd, &at, GIB);
 	if (!err)
 		err = status_of(fsync(copy));
@@ -286,15 +274,24 @@ static int sync_folder(const struct draft *draft)
 	return err;
 }
 
-static int publish(struct draft *draft)
+/* Tell the job of its output. What was read before @when is an input all the same. */
+static void declare(const struct draft *draft, uint64_t when)
 {
-	struct sighting write = { .use = USE_WRITE, .when = now_ns() };
-	bool watched = watching();
-	int err = 0;
+	char real[PATH_MAX];
 
 	inputs_pause();
-	if (watched)
-		inputs_add(draft->path, draft->path, &write);
+	path_real(real, draft->target);
+	inputs_add(draft->asked, real, &(struct sighting){ .use = USE_WRITE, .when = when });
+	inputs_resume();
+}
+
+static int publish(struct draft *draft)
+{
+	int err = 0;
+
+	if (watching())
+		declare(draft, now_ns());
+	inputs_pause();
 	if (!is_there(draft))
 		err = draft->linkable ? place_link(draft) : place_copy(draft);
 	if (!err)
@@ -311,7 +308,7 @@ static int check_owner(const struct draft *draft)
 	if (draft->of_main && in_worker())
 		fatal("it used the stream for %s that main got from filch_fopen; open it in the "
 		      "task, or return the data to main",
-		      quoted(path_short(draft->path)));
+		      quoted(path_short(draft->asked)));
 	return -EBADF;
 }
 
@@ -369,19 +366,38 @@ static int draft_close(void *cookie)
 	return err ? EOF : 0;
 }
 
+/* A file that an argument names is an input until the job folder says otherwise: start on that. */
+static void declare_early(const struct draft *draft)
+{
+	bool named;
+
+	inputs_lock();
+	named = inputs_find(draft->asked);
+	inputs_unlock();
+	if (!named)
+		return;
+	declare(draft, NEVER - 1);
+	/* No driver's loop runs beside main to pass it on. */
+	if (node.driver != getpid())
+		return;
+	if (!life_enter() && node.saving)
+		saver_flush(SEC);
+	main_leave();
+}
+
 static FILE *stream_of(struct draft *draft, const char *path)
 {
 	static const cookie_io_functions_t calls = { NULL, draft_write, draft_seek, draft_close };
 	FILE *stream = fopencookie(draft, "w", calls);
+	char base[PATH_MAX];
 
 	if (!stream) {
 		draft_free(draft, -ENOMEM);
 		return NULL;
 	}
-	/* Until the close, a read finds the old bytes: only a file that is merely named is let off.
-	 */
+	path_join(draft->asked, getcwd(base, sizeof(base)) ? base : path_start(), path);
 	if (watching())
-		watch_open(AT_FDCWD, path, O_WRONLY, draft->fd, NEVER - 1);
+		declare_early(draft);
 	return stream;
 }
 
@@ -398,7 +414,8 @@ EXPORT FILE *filch_fopen(const char *path, const char *mode)
 	if (in_worker())
 		worker_effect();
 	draft = xalloc(sizeof(*draft));
-	draft->fd = draft->folder = -1;
+	draft->fd = -1;
+	draft->folder = AT_FDCWD;
 	draft->owner = getpid();
 	draft->of_main = !in_worker();
 	inputs_pause();
