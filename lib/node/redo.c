@@ -16,8 +16,7 @@
 
 #define BITS 128
 #define EVERY_TASK ((struct id){ UINT64_MAX, UINT64_MAX })
-/* <filch/loop.h> gives each loop a second task, which calls the one that has the loop's name. */
-#define LOOP_SUFFIX "__range"
+#define LAYOUT_CHANGED "the layout of its arguments or result changed"
 
 struct entry {
 	char *name;
@@ -63,11 +62,12 @@ static struct id bit_at(size_t place)
 	return place % BITS < 64 ? (struct id){ bit, 0 } : (struct id){ 0, bit };
 }
 
+/* A loop NAME brings tasks called NAME__PART, which call it and so are dropped with it. */
 static bool is_users(const struct entry *entry)
 {
-	const char *suffix = strstr(entry->name, LOOP_SUFFIX);
+	const char *part = strstr(entry->name, "__");
 
-	return !suffix || suffix[strlen(LOOP_SUFFIX)];
+	return !part || !idmap_get(&redo.by_name, id_of(entry->name, (size_t)(part - entry->name)));
 }
 
 static void load(const json_t *list)
@@ -164,8 +164,8 @@ static int drop_named(const struct path_list *names)
 	return 0;
 }
 
-/* Why results of the earlier build cannot be read by this one, or NULL. */
-static const char *mismatch(const struct entry *entry, struct id layout)
+/* Why the two builds' layouts cannot be compared, or NULL. */
+static const char *doubt(const struct entry *entry, struct id layout)
 {
 	if (entry->twins || entry->had_twins)
 		return "several tasks have that name, and a new build may mix them up; rename them";
@@ -173,14 +173,15 @@ static const char *mismatch(const struct entry *entry, struct id layout)
 		return "this build has no debug information on its structs; build with -g";
 	if (id_is_none(entry->layout))
 		return "the earlier build had no debug information on its structs; build with -g";
-	return id_equal(entry->layout, layout) ? NULL :
-						 "the layout of its arguments or result changed";
+	return NULL;
 }
 
 static void take_layout(struct entry *entry, struct id layout, const struct job *job)
 {
-	const char *why = entry->saved ? mismatch(entry, layout) : NULL;
+	const char *why = entry->saved ? doubt(entry, layout) : NULL;
 
+	if (!why && entry->saved && !id_equal(entry->layout, layout))
+		why = LAYOUT_CHANGED;
 	if (why && is_users(entry) && entry->since != redo.next_epoch)
 		say("%s: dropping the results of %s, and all that may have used them: %s",
 		    quoted(job->path), entry->name, why);
@@ -190,25 +191,52 @@ static void take_layout(struct entry *entry, struct id layout, const struct job 
 	entry->layout = layout;
 }
 
+/*
+ * A replay cannot do without the stored arguments and the earlier runs, so it drops nothing. It
+ * stores nothing either, so a doubt costs only a note: people add -g after the crash.
+ */
+static int check_for_replay(const struct entry *entry, struct id layout, const struct job *job)
+{
+	const char *why = doubt(entry, layout);
+
+	if (!entry->saved || !is_users(entry))
+		return 0;
+	if (why)
+		say("assuming that the types of %s are unchanged: %s", entry->name, why);
+	else if (!id_equal(entry->layout, layout))
+		return refuse(EX_DATAERR,
+			      "this build cannot replay %s, because of %s: " LAYOUT_CHANGED
+			      "; undo that, or resume the job with --accept-build first",
+			      quoted(job->path), entry->name);
+	return 0;
+}
+
 static bool needs_layout(const struct entry *entry, const struct job *job)
 {
 	return entry->task && (job->rebuilt || !entry->saved);
 }
 
-static void check_layouts(const struct job *job)
+static int check_layouts(const struct job *job, bool replay)
 {
 	const struct filch__task **tasks = xalloc((redo.count + 1) * sizeof(struct filch__task *));
 	struct id *layouts = xalloc((redo.count + 1) * sizeof(*layouts));
+	int status = 0;
 
 	for (size_t i = 0; i < redo.count; i++)
 		if (needs_layout(redo.entries[i], job) && !redo.entries[i]->twins)
 			tasks[i] = redo.entries[i]->task;
 	layouts_digest(tasks, layouts, redo.count);
-	for (size_t i = 0; i < redo.count; i++)
-		if (needs_layout(redo.entries[i], job))
+	for (size_t i = 0; !status && i < redo.count; i++) {
+		if (!needs_layout(redo.entries[i], job))
+			continue;
+		if (replay)
+			status = check_for_replay(redo.entries[i], layouts[i], job);
+		else
 			take_layout(redo.entries[i], layouts[i], job);
+	}
 	free(layouts);
 	free(tasks);
+	return status;
 }
 
 static void add_uses(struct entry *entry, struct id more)
@@ -265,8 +293,10 @@ int redo_open(const struct job *job, const struct options *opt)
 		return status;
 	}
 	inputs_pause();
-	check_layouts(job);
+	status = check_layouts(job, opt->replay);
 	inputs_resume();
+	if (status)
+		return status;
 	close_uses();
 	return job_set_tasks(to_json(), job->rebuilt || redo.epoch == redo.next_epoch);
 }

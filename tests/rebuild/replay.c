@@ -4,10 +4,11 @@
 
 #define ABORTED (128 + SIGABRT)
 #define build_crash(flags) build("gcc -g %s \"$PARTS/crash.c\"", flags)
+#define PRINTF_ADDED "'-DDEBUG=fprintf(stderr, \"n=%d, prepared=%d\\n\", n, prepared)'"
 
-static void crash(void)
+static void crash(const char *flags)
 {
-	build_crash("");
+	build_crash(flags);
 	CHECK_EXIT(start_job(1, "./program", "5", "a b\xff"), 70);
 }
 
@@ -25,7 +26,7 @@ TEST(only_the_crashed_task_runs_and_the_folder_stays_as_it_was)
 	const char *before;
 	struct prog *prog;
 
-	crash();
+	crash("");
 	before = snapshot(JOB);
 	setenv("FILCH_FRESH", "1", 1);
 	prog = CHECK_EXIT(replay(""), ABORTED);
@@ -38,20 +39,38 @@ TEST(a_build_with_a_printf_is_taken_for_the_replay_alone)
 {
 	const char *before;
 
-	crash();
+	crash("");
 	before = snapshot(JOB);
-	build_crash("'-DDEBUG=fprintf(stderr, \"n=%d, prepared=%d\\n\", n, prepared)'");
+	build_crash(PRINTF_ADDED);
 	CHECK_HAS(CHECK_EXIT(replay(""), ABORTED)->err, "n=2, prepared=40\n");
 	CHECK_STR(ran(), "item2");
 	CHECK_STR(snapshot(JOB), before);
 	CHECK_EXIT(start_job(1, "./program", "5", "a b\xff"), 65);
 }
 
+TEST(debug_information_may_come_after_the_crash)
+{
+	struct prog *prog;
+
+	crash("-g0");
+	build_crash(PRINTF_ADDED);
+	prog = CHECK_EXIT(replay(""), ABORTED);
+	CHECK_HAS(prog->err, "assuming that the types of prepare are unchanged");
+	CHECK_HAS(prog->err, "n=2, prepared=40\n");
+}
+
+TEST(a_changed_layout_is_refused)
+{
+	crash("");
+	build_crash("'-DFIELDS=int spare, base'");
+	CHECK_REFUSED(replay(""), 65, "because of prepare: the layout");
+}
+
 TEST(a_wrapper_gets_the_program_and_its_arguments)
 {
 	char *here = getcwd(NULL, 0);
 
-	crash();
+	crash("");
 	SHELL("mkdir away; printf '#!/bin/sh\\npwd; printf \"[%%s]\" \"$@\"' >away/show; chmod +x away/show");
 	CHECK_PRINTS(replay("-- ./show -x"),
 		     xformat("%s\n[-x][%s/program][5][a b\xff]", here, here));
@@ -61,16 +80,27 @@ TEST(gdb_stops_in_the_task)
 {
 	if (prog_run("sh", "-c", "gdb -nx -batch -ex run true | grep 'exited normally'")->status)
 		SKIP("gdb is missing, or may not trace");
-	crash();
+	crash("");
 	unsetenv("DEBUGINFOD_URLS");
 	CHECK_HAS(CHECK_EXIT(replay("-- gdb -nx -batch -ex run -ex bt --args"), 0)->out,
 		  "filch__body_item (");
 	CHECK_STR(ran(), "item2");
 }
 
+TEST(valgrind_sees_the_task)
+{
+	if (prog_run("sh", "-c", "valgrind -q true")->status)
+		SKIP("valgrind is missing");
+	crash("");
+	unsetenv("DEBUGINFOD_URLS");
+	CHECK_HAS(CHECK_EXIT(replay("-- valgrind --leak-check=no"), ABORTED)->err,
+		  "filch__body_item");
+	CHECK_STR(ran(), "item2");
+}
+
 TEST(what_stands_in_the_way_is_named)
 {
-	crash();
+	crash("");
 	CHECK_REFUSED(replay("-- no-such-debugger"), 64, "cannot run no-such-debugger");
 	CHECK_REFUSED(replay("gdb"), 64, "-- gdb --args");
 	test_remove("program");

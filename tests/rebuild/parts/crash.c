@@ -8,12 +8,20 @@
 #define DEBUG
 #endif
 
+#ifndef FIELDS
+#define FIELDS int base, spare
+#endif
+
+struct setup {
+	FIELDS;
+};
+
 static int prepared;
 
-FILCH_TASK(int, prepare)
+FILCH_TASK(struct setup, prepare)
 {
 	mark("prepare");
-	return 40;
+	return (struct setup){ .base = 40 };
 }
 
 FILCH_TASK(int, item, (int, n))
@@ -38,6 +46,6 @@ FILCH_TASK(int, items, (int, count))
 int main(int argc, char **argv)
 {
 	expect(argc == 3 && !strcmp(argv[2], "a b\xff"));
-	prepared = filch_run(prepare);
+	prepared = filch_run(prepare).base;
 	return filch_run(items, atoi(argv[1]));
 }
