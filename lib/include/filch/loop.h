@@ -145,7 +145,8 @@ FILCH__INLINE void filch__next_group(int64_t done)
 		while (FILCH__COPYABLE && filch__i <= filch__n - FILCH__GROUP)			\
 			FILCH__ADD_GROUP(name, FILCH__GROUP, ##__VA_ARGS__);			\
 		while (filch__i < filch__n)							\
-			FILCH__ADD_GROUP(name, filch__group_size(filch__n - filch__i), ##__VA_ARGS__);\
+			FILCH__ADD_GROUP(name, filch__group_size(filch__n - filch__i),		\
+					 ##__VA_ARGS__);					\
 		return filch__all;								\
 	}
 
