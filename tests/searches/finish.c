@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+/* filch_finish() ends a run whose other tasks never would. */
+#include "harness/jobs.h"
+
+static void check_finishes(const char *mode, const char *output)
+{
+	struct prog *prog = CHECK_PRINTS(start_job(3, test_prog("any"), mode), output);
+
+	CHECK_EQ(stats_of(prog).failures, 0);
+	CHECK_EQ(pids_where(PID_GROUP, prog->pid).count, 0);
+	CHECK_STR(job_look().state, "finished");
+	test_remove(MARKS);
+	CHECK_PRINTS(start_job(3, test_prog("any"), mode), output);
+	CHECK_EQ(marks(NULL), 0);
+}
+
+TEST(beside_leaves_that_spin_and_block)
+{
+	check_finishes("leaves", "searching\nproof\n84\n");
+}
+
+TEST(from_a_tiny_task_in_quick_code)
+{
+	check_finishes("tiny", "searching\n1400002\n");
+}
+
+TEST(in_a_serial_run)
+{
+	setenv("FILCH_SERIAL", "1", 1);
+	CHECK_PRINTS(prog_start(test_prog("any"), "tiny"), "searching\n1400002\n");
+}
+
+TEST(naming_another_task_than_the_root)
+{
+	CHECK_HAS(CHECK_EXIT(start_unnamed(2, test_prog("any"), "wrong-root"), EX_SOFTWARE)->err,
+		  "filch_finish names find, which is not the task that filch_run is running");
+}
