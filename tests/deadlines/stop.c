@@ -78,30 +78,39 @@ TEST(a_job_that_ends_sooner_is_left_alone)
 	CHECK_PRINTS(start_climb("--time-limit", "1h", "both"), both_output());
 }
 
-static void stop_by(int number, bool whole_group)
+static void stop_by(const char *stop_signal, int number, bool whole_group)
 {
 	struct prog *prog;
 
 	flag_raise(SLOW);
-	prog = start_climb("--stop-signal", "USR1", "both");
+	prog = start_climb("--stop-signal", stop_signal, "both");
 	WAIT_FOR(marks("step of 0") > 2 && marks("step of 1") > 2);
 	CHECK(kill(whole_group ? -prog->pid : prog->pid, number) == 0);
 	check_stopped(prog);
 	CHECK_EQ(stats_of(prog).failures, 0);
-	check_both_go_on();
 }
 
 TEST(the_stop_signal_saves_long_tasks)
 {
-	stop_by(SIGUSR1, false);
+	stop_by("USR1", SIGUSR1, false);
+	check_both_go_on();
 }
 
 TEST(also_when_every_process_gets_it)
 {
-	stop_by(SIGUSR1, true);
+	stop_by("USR1", SIGUSR1, true);
+	check_both_go_on();
 }
 
-TEST(so_does_term_to_every_process)
+TEST(also_when_it_is_term)
 {
-	stop_by(SIGTERM, true);
+	stop_by("TERM", SIGTERM, true);
+	check_both_go_on();
+}
+
+/* It kills the workers, so no state is saved. */
+TEST(a_plain_term_to_every_process_is_resumable)
+{
+	stop_by("USR1", SIGTERM, true);
+	CHECK_PRINTS(start_job(2, test_prog("climb"), "both"), both_output());
 }

@@ -49,7 +49,7 @@ TEST(gdb_shows_the_stack_from_the_task_to_main)
 		SKIP("gdb may not trace here");
 	CHECK_HAS(prog->out, "SIGABRT");
 	CHECK_HAS(strstr(prog->out, "SIGABRT"), "item");
-	CHECK_HAS(strstr(prog->out, "SIGABRT"), " in main (");
+	CHECK_HAS(strstr(prog->out, "SIGABRT"), " main () at ");
 }
 
 static struct prog *under_valgrind(void)

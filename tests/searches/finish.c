@@ -4,9 +4,11 @@
 
 static void check_finishes(const char *mode, const char *output)
 {
-	struct prog *prog = CHECK_PRINTS(start_job(3, test_prog("any"), mode), output);
+	struct prog *prog = start_job(3, test_prog("any"), mode);
 
-	CHECK_EQ(stats_of(prog).failures, 0);
+	WAIT_FOR(strstr(prog_peek(prog)->out, "searching\n"));
+	flag_raise("shown");
+	CHECK_EQ(stats_of(CHECK_PRINTS(prog, output)).failures, 0);
 	CHECK_EQ(pids_where(PID_GROUP, prog->pid).count, 0);
 	CHECK_STR(job_look().state, "finished");
 	test_remove(MARKS);
@@ -27,6 +29,7 @@ TEST(from_a_tiny_task_in_quick_code)
 TEST(in_a_serial_run)
 {
 	setenv("FILCH_SERIAL", "1", 1);
+	flag_raise("shown");
 	CHECK_PRINTS(prog_start(test_prog("any"), "tiny"), "searching\n1400002\n");
 }
 

@@ -54,6 +54,8 @@ FILCH_DEFINE(struct found, find, (bool, tiny))
 {
 	mark("find");
 	puts("searching");
+	/* The run's output is what has been shown when it ends. */
+	flag_await("shown");
 	if (tiny) {
 		filch_call(range, 0, 1L << 50);
 	} else {
