@@ -87,6 +87,8 @@ FILCH_TASK(uint64_t, sample)
 	uint64_t value;
 
 	mark("sample");
+	/* A tiny task may run twice without any fault. */
+	usleep(200);
 	dawdle(30);
 	expect(getrandom(&value, sizeof(value), 0) == sizeof(value));
 	return value;
