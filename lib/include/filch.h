@@ -51,15 +51,15 @@
 
 /* These three are for the body of a task. */
 #define filch_spawn(name, ...) \
-	FILCH__CALLS(name, filch__spawn_##name(filch_only_in_a_task, ##__VA_ARGS__))
+	FILCH__CALLS(name, filch__spawn_##name(filch_only_in_a_task __VA_OPT__(, ) __VA_ARGS__))
 #define filch_call(name, ...) \
-	FILCH__CALLS(name, filch__call_##name(filch_only_in_a_task, ##__VA_ARGS__))
+	FILCH__CALLS(name, filch__call_##name(filch_only_in_a_task __VA_OPT__(, ) __VA_ARGS__))
 #define filch_join(name, future) filch__join_##name(filch_only_in_a_task, future)
 
 /* Run a task to its end and give its result. If it cannot finish, say why and exit. */
 #define filch_run(name, ...) filch__run_##name(__VA_ARGS__)
 
 /* The same, but return 0 or the exit status. @result may be NULL. */
-#define filch_try_run(name, result, ...) filch__try_##name(result, ##__VA_ARGS__)
+#define filch_try_run(name, result, ...) filch__try_##name(result __VA_OPT__(, ) __VA_ARGS__)
 
 #endif

@@ -197,7 +197,8 @@ static void judge_starving(const struct trail *trail, struct record *record)
 	suspect(trail);
 }
 
-static void judge(const struct trail *trail, int wait_status)
+/* Returns whether this was a crash with tries left. */
+static bool judge(const struct trail *trail, int wait_status)
 {
 	unsigned int crashes = 0;
 	struct record *record = record_of(trail, &crashes);
@@ -213,19 +214,20 @@ static void judge(const struct trail *trail, int wait_status)
 	} else if (trail->report.kind == REPORT_FATAL) {
 		convict(trail, xformat("failed: %s", trail->report.cause));
 	} else if ((crashes += ++record->crashes) < CRASHES_MAX) {
-		suspect(trail);
+		return true;
 	} else if (blame_is_clear(trail)) {
 		convict(trail, xformat("crashed %u times: %s", crashes, trail->report.cause));
 	} else {
 		convict(trail, xformat("crashed %u times: it ended its worker with status %d",
 				       crashes, WEXITSTATUS(wait_status)));
 	}
+	return false;
 }
 
 void blame(struct trail *trail, int wait_status)
 {
-	if (!node.failure)
-		judge(trail, wait_status);
+	if (!node.failure && judge(trail, wait_status))
+		suspect(trail);
 	for (size_t i = 0; i < CALLS_SHOWN; i++)
 		free(trail->shown[i].args);
 	free(trail->calls);

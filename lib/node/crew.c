@@ -2,6 +2,7 @@
 /* The worker processes: their birth, their death, and their replacement. */
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -147,6 +148,10 @@ void crew_serial(void)
 	board.serve = exchange;
 	worker_serial(&start);
 	exchange_close(MASTER);
+	fflush(stdout);
+	if (board.seats[MASTER].report.kind != REPORT_NONE)
+		blame(blame_trail(&board.seats[MASTER], false), 0);
+	board.seats[MASTER].deque.running = NULL;
 }
 
 void crew_pollfds(struct pollfd *fds)
@@ -240,10 +245,11 @@ static void enforce_task_limit(void)
 		awake_since = now;
 	checked_at = now;
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++) {
+		/* In this order: the worker writes them in the other. */
+		bool busy = board.seats[seat].busy_since;
 		uint64_t from = board.seats[seat].stretch_from;
 
-		if (board.seats[seat].busy_since &&
-		    MAX(from, awake_since) + node.opt.task_limit_ns < now) {
+		if (busy && MAX(from, awake_since) + node.opt.task_limit_ns < now) {
 			members[seat].overdue = from;
 			crew_kill(seat);
 		}

@@ -74,12 +74,18 @@ static void step_saver(uint64_t now)
 /* With --keep-going: whether all that is left waits for a failed task. */
 static bool stuck(void)
 {
-	bool still = failure_any();
+	bool still = failure_any(), full = false;
 
 	for (struct seat *seat = board.seats; still && seat < board.seats + board.nr_seats; seat++)
 		still = seat->settled && !(seat->raised & RAISED_MAIL) && !seat_has_offers(seat);
 	loop.still = still && board_sleepers() == board.nr_seats ? loop.still + 1 : 0;
-	return loop.still == STILL_TICKS;
+	if (loop.still < STILL_TICKS)
+		return false;
+	for (const struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
+		full |= seat->out_of_stacks;
+	if (full)
+		say("too many tasks wait for failed ones; some independent work was not started");
+	return true;
 }
 
 static bool state_is_owed(void)
@@ -166,6 +172,7 @@ int drive(const struct fact_task *root)
 
 	node.root = root;
 	node.failure = 0;
+	loop.still = 0;
 	loop.next_tick = now_ns() + TICK_NS;
 	fork_flush();
 	if (!has_result())

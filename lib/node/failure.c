@@ -34,6 +34,7 @@ static void record(const struct filch__task *task, const void *args)
 		fact_make(FACT_BEST, FAILURE_ROW, ANCHOR_FAILURE, args, task->args_size);
 
 	fact->name = task->kin->name;
+	fact->uses = task->kin->uses;
 	fact->rank = (double)clock_ns(CLOCK_REALTIME);
 	table_add(&fact->head);
 	free(fact);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "node/node.h"
+#include "recovery/blobs.h"
 #include "recovery/show.h"
 #include "recovery/table.h"
 #include "sched/kin.h"
@@ -24,7 +25,7 @@ EXPORT void filch__finish(struct filch__task *root, const void *result)
 		fact_make(MSG_FINISH, node.root->id, node.root->parent, result, result_size(root));
 	message->name = root->kin->name;
 	task_clean_result(root, message->value);
-	fflush(NULL);
+	worker_flush();
 	worker_send(&message->head);
 	free(message);
 	worker_halt();
@@ -39,7 +40,7 @@ void finish_receive(const struct fact_result *message)
 	found->name = message->name;
 	found->uses = (struct id){ UINT64_MAX, UINT64_MAX };
 	/* The finder is about to be killed. */
-	holds_take(&main_holds, found->value, value_size(found), (struct id){ 0 });
+	blobs_pin(found->value, value_size(found), 1);
 }
 
 bool finish_pending(void)
@@ -54,6 +55,8 @@ void finish_settle(bool succeed)
 		best_stamp(found);
 		table_add(&found->head);
 	}
+	if (found)
+		blobs_pin(found->value, value_size(found), -1);
 	free(found);
 	found = NULL;
 }

@@ -8,6 +8,7 @@
 #include "node/redo.h"
 #include "node/saver.h"
 #include "pool/heap.h"
+#include "pool/pool.h"
 #include "recovery/archive.h"
 #include "sched/sched.h"
 
@@ -48,6 +49,12 @@ static void at_exit(int status, void *unused)
 	close_job(status || node.failure ? JOB_FAILED : JOB_FINISHED, FINISH_NS);
 	if (node.opt.stats)
 		report_stats();
+}
+
+static void __attribute__((destructor)) at_unload(void)
+{
+	if (node.opt.serial)
+		pool_unmap_large();
 }
 
 static int open_job(void)

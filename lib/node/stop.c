@@ -19,7 +19,7 @@
 /* A time limit's last tenth, within these bounds, is kept for stopping. */
 #define MARGIN_MIN_NS (500 * MSEC)
 #define MARGIN_MAX_NS (60 * SEC)
-#define LIMIT_SIGNAL (SIGRTMAX - 2)
+#define LIMIT_SIGNAL (SIGRTMAX - 2 - (node.opt.stop_signal == SIGRTMAX - 2))
 
 static struct {
 	pid_t pid;
@@ -99,7 +99,7 @@ static void __attribute__((constructor)) stop_listen(void)
 	stop.pid = getpid();
 	stop.message =
 		xformat("filch: stopped; the finished work is in %s. To resume, run the same "
-			"command again, without --fresh\n",
+			"command again, without --fresh or --redo\n",
 			quoted(path_short(job)));
 	listen_for(SIGTERM, true);
 	listen_for(SIGINT, true);
@@ -111,6 +111,9 @@ void stop_listen_for_deadlines(void)
 	uint64_t limit = node.opt.time_limit_ns, at;
 	timer_t timer;
 
+	/* A replay saves nothing, and so has nothing to stop for. */
+	if (node.opt.replay)
+		stop.pid = 0;
 	if (node.opt.stop_signal)
 		listen_for(node.opt.stop_signal, false);
 	if (!limit)

@@ -12,6 +12,7 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define LAYOUT "filch"
@@ -144,6 +145,16 @@ fail:
 	return -1;
 }
 
+/* At the end of a program, valgrind would search every page of these for pointers. */
+static struct iovec large[8];
+static size_t nr_large;
+
+void pool_unmap_large(void)
+{
+	while (nr_large--)
+		munmap(large[nr_large].iov_base, large[nr_large].iov_len);
+}
+
 void *pool_spill(size_t size)
 {
 	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
@@ -152,6 +163,8 @@ void *pool_spill(size_t size)
 	if (start == MAP_FAILED)
 		return NULL;
 	madvise(start, size, MADV_DONTDUMP);
+	if (size >= GIB && nr_large < ARRAY_SIZE(large))
+		large[nr_large++] = (struct iovec){ start, size };
 	return start;
 }
 

@@ -20,6 +20,9 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area);
 /* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
 void *pool_spill(size_t size);
 
+/* For the very end of the process. */
+void pool_unmap_large(void);
+
 /* A chunk for @owner, which is not 0: from the pool while it lasts. NULL if there is none. */
 void *pool_take(uint32_t owner);
 

@@ -27,9 +27,18 @@ static struct {
 	uint64_t handed;
 } archive = { .waiting = STAILQ_HEAD_INITIALIZER(archive.waiting) };
 
+/* A task's blobs must fit the budget of its own work. What was loaded is stored already. */
+static bool too_large(const struct fact_result *result)
+{
+	return !is_anchor(result->parent) && has_handles(result->value, value_size(result)) &&
+	       (double)blobs_unstored(result->value, value_size(result)) * BLOB_BYTE_NS >
+		       (double)result->work * archive.rules.overhead;
+}
+
 void archive_start(const struct archive_rules *rules)
 {
 	archive.rules = *rules;
+	table_judge_by(too_large);
 }
 
 static bool well_formed(const struct message *fact, size_t size)
@@ -59,6 +68,7 @@ static bool well_formed(const struct message *fact, size_t size)
 static void load_value(const struct fact_result *result)
 {
 	bool dropped = archive.rules.drops(result->uses, result->epoch);
+	struct fact_task link;
 	struct id copy;
 
 	if (!dropped && result->output.from == result->output.to && !result->nr_bounds &&
@@ -70,12 +80,9 @@ static void load_value(const struct fact_result *result)
 	if (!dropped && !idmap_get(&archive.doubtful, copy))
 		idmap_put(&archive.doubtful, copy, xmemdup(result, result->head.size));
 	/* Whether or not it counts, it links what lies below it. */
+	link_of(result, &link);
 	if (result->head.kind == FACT_RESULT)
-		table_add(&(struct fact_task){ .head = { FACT_LINK, sizeof(struct fact_task) },
-					       .id = result->id,
-					       .parent = result->parent,
-					       .name = result->name }
-				   .head);
+		table_add(&link.head);
 }
 
 void archive_load(const void *data, size_t size)
@@ -137,14 +144,6 @@ void archive_loaded(struct idmap *loose)
 	text_mark_all(true);
 }
 
-/* A task's blobs must fit the budget of its own work. Whoever made the other kinds saw to that. */
-bool archive_worth_storing(const struct fact_result *result)
-{
-	return result->head.kind != FACT_RESULT || is_anchor(result->parent) ||
-	       (double)blobs_unstored(result->value, value_size(result)) * BLOB_BYTE_NS <=
-		       (double)result->work * archive.rules.overhead;
-}
-
 static void stop_storing(void)
 {
 	if (archive.storing)
@@ -171,7 +170,7 @@ static size_t next_with_blobs(void *fact)
 	while (!archive.storing && !STAILQ_EMPTY(&archive.waiting)) {
 		const struct fact_result *result = next_waiting();
 
-		if (!result || !archive_worth_storing(result))
+		if (!result)
 			continue;
 		archive.storing = xmemdup(result, result->head.size);
 		blobs_pin(result->value, value_size(result), 1);
@@ -191,19 +190,22 @@ size_t archive_next(void *fact)
 {
 	/* Text first: a result is of no use before its output is stored. */
 	size_t size = text_next_unsaved(fact);
-	const struct message *next;
+	const struct row *row;
 
-	while (!size && (next = table_next_unsaved())) {
-		const struct fact_result *result = (const void *)next;
+	while (!size && (row = table_next_unsaved())) {
+		const struct fact_result *result = row_value(row);
 
-		if (has_value(next) && has_handles(result->value, value_size(result))) {
+		if (row->transient) {
+			link_of(result, fact);
+			size = LIST_EMPTY(&row->children) ? 0 : sizeof(struct fact_task);
+		} else if (result && has_handles(result->value, value_size(result))) {
 			struct waiting *waiting = xalloc(sizeof(*waiting));
 
 			waiting->id = result->id;
 			STAILQ_INSERT_TAIL(&archive.waiting, waiting, link);
 		} else {
-			size = next->size;
-			memcpy(fact, next, size);
+			size = row->fact->size;
+			memcpy(fact, row->fact, size);
 		}
 	}
 	return size ? size : next_with_blobs(fact);

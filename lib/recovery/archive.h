@@ -12,9 +12,6 @@ struct archive_rules {
 
 void archive_start(const struct archive_rules *rules);
 
-/* Whether storing the blobs of @result costs less than the budget of the work in it. */
-bool archive_worth_storing(const struct fact_result *result);
-
 /* Take one stored fact. */
 void archive_load(const void *fact, size_t size);
 

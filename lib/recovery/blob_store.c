@@ -19,7 +19,7 @@ static void append(struct blob_list *list, struct blob *blob)
 {
 	if (list->count == list->room) {
 		list->room = 2 * list->room + 16;
-		list->blobs = xrealloc(list->blobs, list->room * sizeof(blob));
+		list->blobs = xrealloc(list->blobs, list->room * sizeof(void *));
 	}
 	list->blobs[list->count++] = blob;
 }

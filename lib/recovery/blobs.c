@@ -2,6 +2,7 @@
 #include "recovery/blobs.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 struct holder {
@@ -57,18 +58,27 @@ void *blob_bytes(const struct blob *blob)
 	return (struct blob_label *)heap_writable(blob->place) + 1;
 }
 
+/* While the label is off, workers must ask us where the blob is. */
+static void label(const struct blob *blob, bool on)
+{
+	if (blob->place != NOWHERE)
+		*(struct blob_label *)heap_writable(blob->place) =
+			on ? label_for(blob->id, blob->size) : (struct blob_label){ 0 };
+	atomic_thread_fence(memory_order_seq_cst);
+}
+
 void blob_settle(struct blob *blob, uint64_t place, uint64_t size)
 {
 	blob->place = place;
 	blob->size = size;
-	*(struct blob_label *)heap_writable(place) = label_for(blob->id, size);
+	label(blob, true);
 }
 
 void blob_unsettle(struct blob *blob)
 {
 	if (blob->place == NOWHERE)
 		return;
-	memset(heap_writable(blob->place), 0, sizeof(struct blob_label));
+	label(blob, false);
 	heap_free(blob->place, sizeof(struct blob_label) + blob->size);
 	blob->place = NOWHERE;
 	blobs_stored_bytes -= blob->stored_in ? blob->size : 0;
@@ -80,7 +90,7 @@ void blob_nest(struct blob *outer, struct id id)
 	struct blob *inner = blob_find_or_make(id);
 
 	if (!(outer->nr_inner & (outer->nr_inner + 1)))
-		outer->inner = xrealloc(outer->inner, (2 * outer->nr_inner + 1) * sizeof(inner));
+		outer->inner = xrealloc(outer->inner, (2 * outer->nr_inner + 1) * sizeof(void *));
 	outer->inner[outer->nr_inner++] = inner;
 	inner->claims++;
 }
@@ -238,6 +248,7 @@ bool blobs_condemn(void)
 			blob->dying = false;
 		} else {
 			blob->released_again = false;
+			label(blob, false);
 			at = &blob->next_dying;
 		}
 	}
@@ -251,10 +262,12 @@ void blobs_collect(void)
 
 		blobs.condemned = blob->next_dying;
 		blob->dying = false;
-		if (blob->claims || blob->released_again)
-			unclaim(blob, 0);
-		else
+		if (!blob->claims && !blob->released_again) {
 			destroy(idmap_take(&blobs.all, blob->id));
+			continue;
+		}
+		label(blob, true);
+		unclaim(blob, 0);
 	}
 }
 

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "recovery/archive.h"
 #include "recovery/blobs.h"
 #include "recovery/table.h"
 #include "recovery/text.h"
@@ -38,8 +37,15 @@ static void send_value(uint32_t worker, const struct fact_result *result)
 	hub.send(worker, &result->head);
 }
 
+/* An heir may start long after all who held its arguments have died. */
+static void pin_args(const struct fact_task *task, int change)
+{
+	blobs_pin(task->args, task->head.size - sizeof(*task), change);
+}
+
 static void close_entry(struct entry *entry)
 {
+	pin_args(entry->task, -1);
 	idmap_take(&hub.entries, entry->task->id);
 	TAILQ_REMOVE(&hub.by_age, entry, link);
 	free(entry->task);
@@ -55,6 +61,7 @@ static void stolen(const struct fact_task *task)
 	if (!entry) {
 		entry = xalloc(sizeof(*entry));
 		entry->task = xmemdup(task, task->head.size);
+		pin_args(task, 1);
 		idmap_put(&hub.entries, task->id, entry);
 		TAILQ_INSERT_TAIL(&hub.by_age, entry, link);
 	} else if (entry->task->thief == task->thief) {
@@ -171,8 +178,8 @@ static void spent(struct id id)
 {
 	struct row *row = table_find(id);
 
-	if (row_result(row) && !archive_worth_storing(row_result(row)))
-		table_drop(row);
+	if (row && row->transient)
+		table_demote(row);
 }
 
 static void answer(struct question *question)

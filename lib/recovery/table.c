@@ -11,6 +11,7 @@ static struct {
 	struct row young, old, spared;
 	TAILQ_HEAD(, row) unsaved;
 	uint64_t bytes;
+	bool (*transient)(const struct fact_result *result);
 } table = { .unsaved = TAILQ_HEAD_INITIALIZER(table.unsaved) };
 
 struct row *table_find(struct id id)
@@ -108,6 +109,36 @@ void table_drop(struct row *row)
 	drop_leaf(row);
 }
 
+void table_judge_by(bool (*transient)(const struct fact_result *result))
+{
+	table.transient = transient;
+}
+
+void table_demote(struct row *row)
+{
+	struct fact_task link;
+
+	link_of(row_result(row), &link);
+	row->transient = false;
+	if (LIST_EMPTY(&row->children))
+		drop_leaf(row);
+	else
+		set_fact(row, &link.head);
+}
+
+static void retire_below(struct row *row)
+{
+	struct row *child, *next;
+
+	if (!row->transient)
+		drop_below(row);
+	for (child = LIST_FIRST(&row->children); child; child = next) {
+		next = LIST_NEXT(child, sibling);
+		if (child->transient)
+			table_demote(child);
+	}
+}
+
 static double rank_of(const struct message *fact)
 {
 	return ((const struct fact_result *)fact)->rank;
@@ -155,9 +186,11 @@ void table_add(const struct message *fact)
 		}
 		hang(row, parent);
 	}
-	if (fact->kind == FACT_RESULT)
-		drop_below(row);
 	set_fact(row, fact);
+	if (fact->kind != FACT_RESULT)
+		return;
+	row->transient = table.transient && table.transient(row_result(row));
+	retire_below(row);
 }
 
 void table_sweep(void)
@@ -179,14 +212,13 @@ void table_spare_loose(struct idmap *ids)
 		idmap_put(ids, row->id, ids);
 }
 
-const struct message *table_next_unsaved(void)
+const struct row *table_next_unsaved(void)
 {
 	struct row *row = TAILQ_FIRST(&table.unsaved);
 
-	if (!row)
-		return NULL;
-	mark(row, true);
-	return row->fact;
+	if (row)
+		mark(row, true);
+	return row;
 }
 
 void table_mark_all(bool saved)

@@ -14,6 +14,7 @@ struct row {
 	LIST_HEAD(, row) children;
 	LIST_ENTRY(row) sibling;
 	TAILQ_ENTRY(row) unsaved;
+	bool transient; /* a result whose blobs are not worth storing: it retires no stored fact */
 };
 
 static inline const struct fact_result *row_result(const struct row *row)
@@ -31,6 +32,21 @@ static inline const struct fact_result *row_value(const struct row *row)
 void table_add(const struct message *fact);
 struct row *table_find(struct id id);
 
+/* Set the rule by which a new result is transient. */
+void table_judge_by(bool (*transient)(const struct fact_result *result));
+
+/* Let go of a result and its blobs, but not of what lies below it. */
+void table_demote(struct row *row);
+
+/* What is left of @result then. */
+static inline void link_of(const struct fact_result *result, struct fact_task *link)
+{
+	*link = (struct fact_task){ .head = { FACT_LINK, sizeof(struct fact_task) },
+				    .id = result->id,
+				    .parent = result->parent,
+				    .name = result->name };
+}
+
 /* Forget @row and all below it. */
 void table_drop(struct row *row);
 
@@ -46,8 +62,8 @@ void table_sweep(void);
  */
 void table_spare_loose(struct idmap *ids);
 
-/* The next fact that the store lacks, or NULL. */
-const struct message *table_next_unsaved(void);
+/* The next row whose fact the store lacks, or NULL. */
+const struct row *table_next_unsaved(void);
 void table_mark_all(bool saved);
 uint64_t table_bytes(void);
 

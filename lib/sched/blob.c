@@ -39,22 +39,29 @@ static struct handle handle_of(filch_blob blob)
 				{ blob.filch__id[0], blob.filch__id[1] } };
 }
 
-EXPORT void *filch_blob_alloc(size_t size)
+void *blob_try_alloc(size_t size)
 {
 	struct holds *holds = enter();
 	char *memory = holds_alloc(holds, size);
+	size_t before = (uintptr_t)memory % (size_t)getpagesize();
 	int error = errno;
-	size_t before;
 
 	leave(holds);
+	/* One call beats a fault for each page. */
+	if (memory && size >= POPULATE_FROM)
+		madvise(memory - before, before + size, MADV_POPULATE_WRITE);
+	errno = error;
+	return memory;
+}
+
+EXPORT void *filch_blob_alloc(size_t size)
+{
+	void *memory = blob_try_alloc(size);
+
 	if (!memory)
 		filch_fail(
-			"there is no room for a blob of %zu bytes, in memory (--blob-memory) or on disk: %s",
-			size, strerror(error));
-	/* One call beats a fault for each page. */
-	before = (uintptr_t)memory % (size_t)getpagesize();
-	if (size >= POPULATE_FROM)
-		madvise(memory - before, before + size, MADV_POPULATE_WRITE);
+			"there is no room for a blob of %zu bytes, in memory (--blob-memory) or on disk: %m",
+			size);
 	return memory;
 }
 

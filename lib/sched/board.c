@@ -56,7 +56,9 @@ void board_seat(uint32_t who)
 	seat->raised = 0;
 	seat->busy_since = 0;
 	seat->at_risk = 0;
-	seat->quick = seat->owes_state = seat->settled = false;
+	seat->quick = false;
+	seat->owes_state = false;
+	seat->settled = false;
 	seat->report.kind = REPORT_NONE;
 	seat->watched = false;
 	pthread_mutexattr_init(&robust);

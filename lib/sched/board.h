@@ -39,7 +39,7 @@ struct offer {
 	struct id id, parent;
 	struct filch__task *task;
 	const void *args;
-	uint32_t replay, careful;
+	uint64_t replay, careful_until;
 	uint64_t sum, args_sum;
 };
 
@@ -89,7 +89,8 @@ struct seat {
 	bool quick;
 	_Atomic uint64_t stretch_from; /* when a task last started or ended, to within a tick */
 	_Atomic bool owes_state;       /* the running task has a checkpoint to save before a stop */
-	_Atomic bool settled;	       /* it sleeps, and only a message can give it work */
+	_Atomic bool out_of_stacks;
+	_Atomic bool settled; /* it sleeps, and only a message can give it work */
 	struct report report;
 	pthread_mutex_t alive[2]; /* robust, and held by the owner and the keeper */
 	_Atomic bool watched;	  /* both are held */

@@ -156,7 +156,7 @@ static uint64_t untangle(void)
 	if (!early)
 		fatal("its standard output was truncated under it");
 	capture.taken = at;
-	take(file, NULL, (uint64_t)(early - text));
+	take(file, "", (uint64_t)(early - text));
 	capture.taken += capture.early_size;
 	munmap((void *)text, file);
 	return file;
@@ -187,7 +187,7 @@ static void peek(uint64_t file)
 	uint64_t settled = file == capture.peeked_file ? MIN(buffered, capture.peeked_buffer) : 0;
 	static char text[STDOUT_BUFFER];
 
-	take(file, NULL, file);
+	take(file, "", file);
 	capture.peeked_file = file;
 	capture.peeked_buffer = buffered;
 	if (file + settled <= capture.taken)

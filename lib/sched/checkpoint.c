@@ -26,7 +26,7 @@ struct progress {
 	size_t size;
 	uint64_t text_from, due_at;
 	double saves;
-	bool drained;
+	bool drained, unprotected;
 };
 
 static void plan(struct progress *progress, double cost_ns)
@@ -82,11 +82,21 @@ static void save_state(struct filch__frame *frame, const void *state)
 	struct progress *progress = frame->progress;
 	uint64_t start = worker.now, nonce = random_u64();
 	struct fact_result fact;
-	filch_blob blob;
+	filch_blob blob = { 0 };
+	void *copy;
 
 	worker_leave(frame);
-	blob = filch_blob_from(state, progress->size);
+	copy = blob_try_alloc(progress->size);
+	if (copy)
+		blob = filch_blob_seal(memcpy(copy, state, progress->size));
+	else if (!progress->unprotected)
+		say("no room for a checkpoint of %s (%m); it goes on without",
+		    frame->slot->task->name);
 	worker_enter(frame->slot);
+	progress->unprotected = !copy;
+	plan(progress, (double)(worker.now - start));
+	if (!copy)
+		return;
 	capture_collect(frame);
 	frame_link(frame);
 	fact = (struct fact_result){
@@ -99,7 +109,6 @@ static void save_state(struct filch__frame *frame, const void *state)
 	post_value(frame, &fact, &blob, sizeof(blob));
 	open_scope(frame, fact.id);
 	holds_release(&frame->holds, (struct id){ blob.filch__id[0], blob.filch__id[1] });
-	plan(progress, (double)(worker.now - start));
 	board_ring_driver();
 }
 

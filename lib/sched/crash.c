@@ -53,13 +53,10 @@ void fatal(const char *fmt, ...)
 	va_start(ap, fmt);
 	vreport(REPORT_FATAL, fmt, ap);
 	va_end(ap);
-	if (board.serve && filch__deque->running) {
-		struct filch__slot *slot = filch__deque->running;
-
-		fflush(NULL);
-		say("task %s failed: %s", task_describe(slot->task, slot_args(slot)),
-		    worker.seat->report.cause);
-	}
+	if (board.serve && pthread_equal(pthread_self(), worker.thread))
+		worker_halt();
+	if (board.serve)
+		say("a task failed: %s", worker.seat->report.cause);
 	_exit(EX_SOFTWARE);
 }
 

@@ -72,8 +72,7 @@ EXPORT void filch_fail(const char *format, ...)
 		if (board.keep_going)
 			fail_and_park(cause);
 		/* What it printed may say more. */
-		capture_collect(worker_enter_careful());
-		capture_post();
+		worker_flush();
 	}
 	fatal("%s", cause);
 }

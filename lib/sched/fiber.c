@@ -95,11 +95,11 @@ void fiber_set_busy(bool busy)
 
 	add_at_risk((int64_t)(work - worker.fiber->work));
 	worker.fiber->work = work;
-	atomic_store_explicit(&seat->busy_since, busy ? worker.now : 0, memory_order_relaxed);
-	if (!busy)
-		return;
-	seat->entry = worker.fiber->bottom->frame->id;
-	new_stretch();
+	if (busy) {
+		seat->entry = worker.fiber->bottom->frame->id;
+		new_stretch();
+	}
+	atomic_store_explicit(&seat->busy_since, busy ? worker.now : 0, memory_order_release);
 }
 
 /* A context only starts a fiber. Switching by it would cost a system call each time. */

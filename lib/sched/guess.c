@@ -14,6 +14,7 @@
 #define SMALL_NS (300 * USEC)
 /* A quick subtree that has computed this long, or sleeps, was a wrong guess. */
 #define OVERDUE_NS (4 * MSEC)
+#define WARY_NS (50 * MSEC)
 #define CPU_SAMPLE_NS MSEC
 /* What a slot costs, and what timing a task adds to it. */
 #define SLOT_NS 4
@@ -110,7 +111,8 @@ void guess_suspect(struct filch__frame *frame)
 	for (uint32_t i = 0; i < count; i++) {
 		uint64_t word = board.news->suspects[i];
 
-		frame->careful |= word == suspect_word(call, true);
+		if (word == suspect_word(call, true))
+			frame->careful_until = UINT64_MAX;
 		frame->suspect |=
 			word == suspect_word(call, true) || word == suspect_word(call, false);
 	}
@@ -122,8 +124,8 @@ bool guess_small(struct filch__frame *frame)
 	uint64_t longest = frame->parent->longest_child;
 
 	return task->guessing && task->kin->habits.has_children && longest && longest < SMALL_NS &&
-	       !frame->careful && !frame->suspect && !frame->replay && frame->where == HERE &&
-	       !is_doomed(frame);
+	       worker.now >= frame->careful_until && !frame->suspect && !frame->replay &&
+	       frame->where == HERE && !is_doomed(frame);
 }
 
 static uint64_t step_of(const struct habits *habits)
@@ -148,7 +150,8 @@ static void was_right(struct filch__task *task, uint64_t took)
 	if (++habits->window_runs < WINDOW_RUNS)
 		return;
 	settle(habits, (int64_t)(habits->window_ns * SLOT_NS / step_of(habits)));
-	if (habits->window_ns / WINDOW_RUNS < TIMING_NS + STEPS_MIN * step_of(habits))
+	if (task->has_quick != FILCH__QUICK_ALWAYS_PAYS &&
+	    habits->window_ns / WINDOW_RUNS < TIMING_NS + STEPS_MIN * step_of(habits))
 		rest(task, REST_NS);
 	habits->window_ns = habits->window_runs = 0;
 }
@@ -265,6 +268,9 @@ void guess_check(void)
 {
 	if (filch__overdue || worker.now - worker.quick->seen_at < OVERDUE_NS)
 		return;
-	if (clock_ns(worker.owner_clock) - guess.cpu_used > OVERDUE_NS || owner_sleeps())
-		__atomic_store_n(&filch__overdue, 1, __ATOMIC_RELAXED);
+	if (clock_ns(worker.owner_clock) - guess.cpu_used <= OVERDUE_NS && !owner_sleeps())
+		return;
+	__atomic_store_n(&filch__overdue, 1, __ATOMIC_RELAXED);
+	/* Or a thief would guess the same way, and follow us into a long leaf unseen. */
+	worker.quick->careful_until = worker.now + WARY_NS;
 }

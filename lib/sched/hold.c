@@ -31,6 +31,8 @@ static void tell(enum message_kind kind, struct id id, uint64_t place)
 		post(&message.head);
 	else
 		blobs_receive(HOLDER_MAIN, &message);
+	/* The driver takes a label off and then reads the queues; we do the reverse. */
+	atomic_thread_fence(memory_order_seq_cst);
 }
 
 static uint64_t ask(enum message_kind kind, struct id id, uint64_t size)

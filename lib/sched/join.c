@@ -95,7 +95,8 @@ static void finish(struct filch__frame *frame, const void *result, uint64_t work
 	holds_take(&parent->holds, result, result_size(task), frame->id);
 	parent->uses = id_union(parent->uses, id_union(frame->uses, task->kin->uses));
 
-	parent->longest_child = MAX(parent->longest_child, work + 1);
+	/* It fades, or one preemption would keep a million later siblings careful. */
+	parent->longest_child = MAX(parent->longest_child - parent->longest_child / 16, work + 1);
 	frame_free(frame);
 	worker_leave(parent);
 }

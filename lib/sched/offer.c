@@ -76,7 +76,7 @@ static bool shelve(struct filch__frame *frame, int place)
 		.task = frame->slot->task,
 		.args = args,
 		.replay = frame->replay,
-		.careful = frame->careful,
+		.careful_until = frame->careful_until,
 	};
 	offer->sum = offer_sum(offer, NULL);
 	offer->args_sum = offer_sum(offer, args);
@@ -163,8 +163,12 @@ unsigned int offer(unsigned int count)
 	}
 	if (worker.seat->busy_since)
 		offered += offer_from(worker.fiber, count - offered);
-	/* What hides in a wrong guess comes out when a thief runs it carefully. */
+	/*
+	 * What hides in a wrong guess comes out when a thief runs it carefully. But if we finish it
+	 * first, nobody keeps its blobs for the thief.
+	 */
 	if (offered < count && filch__overdue && worker.quick && worker.quick->where == HERE &&
+	    !has_handles(slot_args(worker.quick->slot), worker.quick->slot->task->args_size) &&
 	    free_place() >= 0)
 		offered += shelve(worker.quick, free_place());
 	return offered;

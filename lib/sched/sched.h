@@ -28,6 +28,9 @@ bool in_worker(void);
 /* The running task has an effect outside: leave the quick copy, and save its result. */
 void worker_effect(void);
 
+/* Send all that the running task has printed or written. The quick copy gives up instead. */
+void worker_flush(void);
+
 /* The run is over: wait to be ended. */
 void worker_halt(void) __attribute__((noreturn));
 

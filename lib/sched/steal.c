@@ -112,7 +112,7 @@ static void run_loot(void)
 	frame->id = frame->scope = loot.offer.id;
 	frame->above = loot.offer.parent;
 	frame->replay = loot.offer.replay || idmap_get(worker.start.loose, frame->id);
-	frame->careful = loot.offer.careful;
+	frame->careful_until = loot.offer.careful_until;
 	guess_suspect(frame);
 
 	fiber->searched = slot;
@@ -237,6 +237,7 @@ void steal_loop(void)
 		}
 		if (allowed && !steals && worker.start.first)
 			fatal("cannot map a stack for a worker: %m");
+		worker.seat->out_of_stacks = allowed && !steals;
 		limit = !allowed ? TICK_NS : worker.withheld ? STALL_NS : SLEEP_NS;
 		worker_unlock();
 		slept = rest(steals, now, limit);

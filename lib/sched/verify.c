@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* --verify: run a sample of tasks a second time, and compare. */
+#include <fcntl.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "sched/worker.h"
 
@@ -49,6 +52,27 @@ static bool same_result(const struct filch__task *task, void *first, void *secon
 	return !memcmp(first, second, result_size(task));
 }
 
+/* With --serial nothing is captured, so the descriptor itself is turned away. */
+static void run_muted(struct filch__frame *frame, void *result)
+{
+	int fd = fileno(stdout), shown = -1, null;
+
+	if (board.serve) {
+		fflush(stdout);
+		shown = dup(fd);
+		null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+		dup2(null, fd);
+		close(null);
+	}
+	new_stretch();
+	run_careful(frame, result);
+	if (shown >= 0) {
+		fflush(stdout);
+		dup2(shown, fd);
+		close(shown);
+	}
+}
+
 void verify(struct filch__frame *frame, void *result)
 {
 	const struct filch__task *task = frame->slot->task;
@@ -72,7 +96,7 @@ void verify(struct filch__frame *frame, void *result)
 	fiber->printed = fiber->text_hash = 0;
 	fiber->muted = true;
 	frame->replay = false;
-	run_careful(frame, again);
+	run_muted(frame, again);
 	capture_collect(frame);
 	capture_post();
 	same_text = spliced || fiber->splices != splices || frame->blurred ||

@@ -105,6 +105,16 @@ struct filch__frame *worker_enter_careful(void)
 	return worker_enter(filch__deque->running);
 }
 
+void worker_flush(void)
+{
+	struct filch__frame *frame = worker_enter_careful();
+
+	capture_collect(frame);
+	capture_post();
+	fflush(NULL);
+	worker_leave(frame);
+}
+
 void worker_effect(void)
 {
 	struct filch__frame *frame = worker_enter_careful();
@@ -163,11 +173,10 @@ void worker_serial(const struct worker_start *start)
 	deque_open(&fiber);
 	worker.fiber = &fiber;
 	filch__deque->top = fiber.top;
-	if (!setjmp(halted)) {
+	if (!setjmp(halted))
 		run_first();
-		worker_unlock();
-	}
-	filch__deque->running = filch__checkpointing = NULL;
+	worker_unlock();
+	filch__checkpointing = NULL;
 	worker.who = 0;
 }
 

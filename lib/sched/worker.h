@@ -48,7 +48,7 @@ struct filch__frame {
 	bool inherited;		   /* its result will come from an earlier execution */
 	bool replay;		   /* it ran before: ask the hub about its children */
 	bool suspect;		   /* a call like it has crashed */
-	bool careful;		   /* no quick copy here or below: it crashed in one */
+	uint64_t careful_until;	   /* no quick copy here or below before then */
 
 	enum whereabouts where;
 	uint32_t thief;
@@ -223,6 +223,9 @@ uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier);
 /* Complete @fact, which has its kind, ids, rank and start of output, and post it. */
 uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
 		    size_t size);
+
+/* blob.c: filch_blob_alloc(), or NULL. Called without the lock. */
+void *blob_try_alloc(size_t size);
 
 /* checkpoint.c */
 /* A task's checkpoint is under this key of frame->known. */

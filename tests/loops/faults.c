@@ -41,7 +41,7 @@ TEST(long_iterations_are_saved_one_by_one)
 /* A worker may guess wrong, and get stuck, at each level of the tree. */
 TEST(a_long_iteration_among_cheap_ones_does_not_hold_up_the_next)
 {
-	CHECK_EXIT(start_unnamed(16, test_prog("slow"), "hidden"), 0);
+	CHECK_EXIT(start_unnamed(3, test_prog("slow"), "hidden"), 0);
 }
 
 TEST(output_is_in_index_order_across_deaths)

@@ -93,8 +93,7 @@ TEST(valgrind_sees_the_task)
 		SKIP("valgrind is missing");
 	crash("");
 	unsetenv("DEBUGINFOD_URLS");
-	CHECK_HAS(CHECK_EXIT(replay("-- valgrind --leak-check=no"), ABORTED)->err,
-		  "filch__body_item");
+	CHECK_HAS(CHECK_EXIT(replay("-- valgrind"), ABORTED)->err, "filch__body_item");
 	CHECK_STR(ran(), "item2");
 }
 

@@ -21,5 +21,10 @@ void row_launch(void);
 void row_memory(void);
 void row_idle(void);
 void row_size(void);
+void row_reduce(void);
+void row_checkpoint(void);
+void row_heat(void);
+void row_blob(void);
+void row_sort(void);
 
 #endif

@@ -18,9 +18,6 @@
 #define SORT_MEMORY_MOST 3
 #define SAMPLE_US 10000
 
-void row_blob(void);
-void row_sort(void);
-
 static double bytes_in(const char *path, const char *label)
 {
 	char *text = test_read(path, NULL), *at = text ? strstr(text, label) : NULL;

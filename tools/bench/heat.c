@@ -12,9 +12,6 @@
 #define OVERHEAD_MOST 2
 #define PERIODS_MOST 2
 
-void row_checkpoint(void);
-void row_heat(void);
-
 static void measure_call(void)
 {
 	char *text = CHECK_EXIT(start_afresh(1, ARGV(test_prog("checkpoint"))), 0)->out;

@@ -9,8 +9,6 @@
 #define RATIO_MOST 1.05
 #define ROUNDS 3
 
-void row_reduce(void);
-
 static const char *const schedules[] = { "static", "static,65536", "dynamic,65536",
 					 "dynamic,1048576", "guided" };
 

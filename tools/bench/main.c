@@ -14,9 +14,20 @@ static const struct row {
 	const char *name;
 	void (*measure)(void);
 } rows[] = {
-	{ "fib", row_fib },	  { "queens", row_queens }, { "t1l", row_t1l },
-	{ "t3l", row_t3l },	  { "kill", row_kill },	    { "launch", row_launch },
-	{ "memory", row_memory }, { "idle", row_idle },	    { "size", row_size },
+	{ "fib", row_fib },
+	{ "queens", row_queens },
+	{ "t1l", row_t1l },
+	{ "t3l", row_t3l },
+	{ "kill", row_kill },
+	{ "launch", row_launch },
+	{ "memory", row_memory },
+	{ "idle", row_idle },
+	{ "size", row_size },
+	{ "reduce", row_reduce },
+	{ "checkpoint", row_checkpoint },
+	{ "heat", row_heat },
+	{ "blob", row_blob },
+	{ "sort", row_sort },
 };
 
 static unsigned int nr_met, nr_missed;

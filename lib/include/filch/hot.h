@@ -41,6 +41,9 @@ struct filch__field {
 
 struct filch__slot;
 
+/* For has_quick: however short a quick run is, it spares a block of slots. */
+#define FILCH__QUICK_ALWAYS_PAYS 2
+
 struct filch__task {
 	uintptr_t guessing; /* time this task's runs, and use the quick copy for small ones */
 	const char *name;

@@ -46,11 +46,24 @@
 #define FILCH__LIST_0(empty, ...) empty
 #define FILCH__LIST_1(empty, ...) FILCH__TRIM(~__VA_ARGS__)
 
+/*
+ * Through a union, since for a plain struct gcc 12 clears the wrong bytes after a long array. The
+ * copy is for C++, where only a variable may be of a type such as std::pair.
+ */
 #if __has_builtin(__builtin_clear_padding)
-#define FILCH__CLEAR_PADDING(p) __builtin_clear_padding(p)
+#define FILCH__CLEAR_PADDING(type, p)                                     \
+	do {                                                              \
+		union filch__whole {                                      \
+			FILCH__CONSTRUCTOR(filch__whole)                  \
+			type filch__value;                                \
+		} filch__w;                                               \
+		__builtin_memcpy((void *)&filch__w, p, sizeof(filch__w)); \
+		__builtin_clear_padding(&filch__w);                       \
+		__builtin_memcpy(p, (void *)&filch__w, sizeof(filch__w)); \
+	} while (0)
 #define FILCH__CLEARS 1
 #else
-#define FILCH__CLEAR_PADDING(p) (void)(p)
+#define FILCH__CLEAR_PADDING(type, p) (void)(p)
 #define FILCH__CLEARS 0
 #endif
 

@@ -218,6 +218,11 @@ FILCH__INLINE void filch__next_group(int64_t done)
 	FILCH__SPREAD(ret, name, ##__VA_ARGS__)							\
 	FILCH__BLOCK_TASK(FILCH__VALUE(ret), name##__block, name, ##__VA_ARGS__)		\
 	FILCH__RANGE_TASK(FILCH__VALUE(ret), name##__range, name, ##__VA_ARGS__)		\
+	static __attribute__((constructor)) void filch__mark_loop_##name(void)			\
+	{											\
+		filch__task_##name.has_quick = filch__task_##name##__range.has_quick =		\
+			FILCH__HAS_QUICK ? FILCH__QUICK_ALWAYS_PAYS : 0;			\
+	}											\
 	FILCH__INLINE FILCH__RESULT(name) filch__loop_##name(int64_t filch__from,		\
 		int64_t filch__to, FILCH__RESULT(name) filch__identity				\
 		FILCH__PARAMS(name, ##__VA_ARGS__))						\

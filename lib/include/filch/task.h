@@ -80,9 +80,9 @@
 	static void filch__clear_##name(void *filch__a, void *filch__r)				\
 	{											\
 		if (filch__a)									\
-			FILCH__CLEAR_PADDING((FILCH__ARGS(name) *)filch__a);			\
+			FILCH__CLEAR_PADDING(FILCH__ARGS(name), filch__a);			\
 		if (filch__r)									\
-			FILCH__CLEAR_PADDING((FILCH__RESULT(name) *)filch__r);			\
+			FILCH__CLEAR_PADDING(FILCH__RESULT(name), filch__r);			\
 	}											\
 	static const struct filch__field filch__fields_##name[] = {				\
 		{ "", #ret, 0, sizeof(FILCH__RESULT(name)), FILCH__KIND(FILCH__RESULT(name)) },	\

@@ -18,6 +18,14 @@ struct big {
 	unsigned char bytes[FILCH_VALUE_MAX];
 };
 
+/* gcc 12 can take bytes of the array for the padding at the end. */
+struct rows {
+	struct {
+		long x, y;
+	} row[5];
+	int last;
+};
+
 struct aligned {
 	int value;
 } __attribute__((aligned(64)));
@@ -128,6 +136,23 @@ FILCH_TASK(struct big, invert, (struct big, big))
 	return big;
 }
 
+FILCH_TASK(struct rows, echo, (struct rows, rows), (char, unused))
+{
+	announce();
+	(void)unused;
+	return rows;
+}
+
+#ifdef __cplusplus
+typedef std::pair<char, long> couple;
+
+FILCH_TASK(couple, flip, (couple, given))
+{
+	return couple((char)given.second, given.first);
+}
+#endif
+
+static struct rows ones;
 static struct pair pair = { 4, 9 };
 static struct aligned forty = { 40 };
 static struct big plain, inverted;
@@ -135,6 +160,11 @@ static struct big plain, inverted;
 static bool is_swapped(struct pair result)
 {
 	return result.letter == 9 && result.real == 4;
+}
+
+static bool is_ones(struct rows result)
+{
+	return !memcmp(result.row, ones.row, sizeof(ones.row)) && result.last == -1;
 }
 
 static bool is_inverted(struct big result)
@@ -156,6 +186,7 @@ static bool is_inverted(struct big result)
 		expect(get(seven, 1, 2, 3, 4, 5, 6, 7) == 1234567);     \
 		expect(get(eight, 1, 2, 3, 4, 5, 6, 7, 8) == 12345678); \
 		expect(is_swapped(get(swap, pair)));                    \
+		expect(is_ones(get(echo, ones, 0)));                    \
 		expect(get(next, 2, forty).value == 42);                \
 	} while (0)
 
@@ -176,6 +207,7 @@ FILCH_TASK(void, tiny)
 {
 	CHECK_SMALL(filch_call);
 	CHECK_SMALL(joined);
+	expect(filch_call(one, filch_call(one, 'a')) == 'c');
 }
 
 FILCH_TASK(void, at_home)
@@ -200,6 +232,10 @@ int main(void)
 		plain.bytes[i] = i % 251;
 		inverted.bytes[i] = ~plain.bytes[i];
 	}
+	memset(&ones, -1, sizeof(ones));
+#ifdef __cplusplus
+	expect(filch_run(flip, couple(1, 2)) == couple(2, 1));
+#endif
 	CHECK_SMALL(filch_run);
 	CHECK_BIG(filch_run);
 	expect(!filch_try_run(three, &result, 3, 2, 1) && result == 321);
