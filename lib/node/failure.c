@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The tasks that failed for good in this run: the list, and the record for `filch replay`. */
+
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/path.h"
 #include "node/node.h"
@@ -18,26 +20,31 @@ static struct {
 
 const struct fact_result *failure_recall(void)
 {
-	return row_value(table_find(FAILURE_ROW));
-}
+	const struct fact_result *failed = row_value(table_find(FAILURE_ROW));
 
-void failure_forget(void)
-{
-	if (table_find(ANCHOR_FAILURE))
-		table_drop(table_find(ANCHOR_FAILURE));
+	return failed && failed->name ? failed : NULL;
 }
 
 /* Like a best value, with the time as its rank: the newest counts, whatever else is stored. */
 static void record(const struct filch__task *task, const void *args)
 {
+	const struct fact_result *before = row_value(table_find(FAILURE_ROW));
 	struct fact_result *fact =
-		fact_make(FACT_BEST, FAILURE_ROW, ANCHOR_FAILURE, args, task->args_size);
+		fact_make(FACT_BEST, FAILURE_ROW, ANCHOR_FAILURE, args, task ? task->args_size : 0);
 
-	fact->name = task->kin->name;
-	fact->uses = task->kin->uses;
-	fact->rank = (double)clock_ns(CLOCK_REALTIME);
+	if (task) {
+		fact->name = task->kin->name;
+		fact->uses = task->kin->uses;
+	}
+	fact->rank = MAX((double)time(NULL), before ? before->rank + 1 : 0);
 	table_add(&fact->head);
 	free(fact);
+}
+
+void failure_forget(void)
+{
+	if (failure_recall())
+		record(NULL, "");
 }
 
 bool failure_add(const struct filch__task *task, void *args, const char *what)

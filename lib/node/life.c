@@ -51,12 +51,6 @@ static void at_exit(int status, void *unused)
 		report_stats();
 }
 
-static void __attribute__((destructor)) at_unload(void)
-{
-	if (node.opt.serial)
-		pool_unmap_large();
-}
-
 static int open_job(void)
 {
 	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
@@ -68,7 +62,9 @@ static int open_job(void)
 		return status;
 	archive_loaded(&node.loose);
 	if (node.opt.replay)
-		return 0;
+		return failure_recall() ?
+			       0 :
+			       refuse(EX_DATAERR, "%s has no failed task to replay", node.job.path);
 	status = saver_start(&node.job, &source);
 	node.saving = !status;
 	return status;
@@ -81,8 +77,10 @@ static int open_node(void)
 
 	node.driver = getpid();
 	status = options_read(&node.opt);
-	if (node.opt.serial)
+	if (node.opt.serial) {
 		node.opt.workers = 1;
+		pool_guard();
+	}
 	if (!status && node.opt.job)
 		status = job_open(&node.job, &node.opt);
 	if (!status)

@@ -58,8 +58,7 @@ int heap_open(uint64_t memory, const char *folder)
 
 	getrlimit(RLIMIT_AS, &space);
 	heap.memory.size = ALIGN_UP(MIN(memory, space.rlim_cur / 8), PAGE);
-	while (!(heap.memory.writable = pool_spill(heap.memory.size)) && heap.memory.size > PAGE)
-		heap.memory.size = ALIGN_UP(heap.memory.size / 4, PAGE);
+	heap.memory.writable = pool_reserve(&heap.memory.size);
 	heap.fd = pool_spill(sizeof(*heap.fd));
 	if (!heap.memory.writable || !heap.fd)
 		return refuse(EX_OSERR, "cannot map memory for blobs: %m");
@@ -221,6 +220,7 @@ static uint64_t alloc_pages(uint64_t size)
 	if (place == NOWHERE)
 		return take_from_file(size);
 	heap.live += size;
+	pool_use(heap.memory.writable + place, size);
 	return place;
 }
 

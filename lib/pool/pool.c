@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libpmemobj.h>
+#include <malloc.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,13 +13,14 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
+
 #include <unistd.h>
 
 #define LAYOUT "filch"
 /* What libpmemobj keeps of a pool for itself, and a little. */
 #define POOL_OVERHEAD (4 * MIB + 512 * KIB)
 #define NAMED_POOL_MIN (64 * MIB)
+#define LANES_MEMORY (9 * MIB)
 #define SPILL_MAX (64 * GIB)
 #define MAP_ALIGN (2 * MIB)
 
@@ -51,6 +53,22 @@ static int carve(PMEMobjpool *pop, size_t size, struct extent *arena)
 static char *path_of(int fd)
 {
 	return xformat("/proc/self/fd/%d", fd);
+}
+
+/*
+ * libpmemobj opens a pool with thousands of small allocations, whose page faults would be a third
+ * of a launch. Fault them in at once. The first block only lets the second come from the heap.
+ */
+static void warm_heap(void)
+{
+	char *volatile block = malloc(LANES_MEMORY + MIB);
+
+	free(block);
+	block = malloc(LANES_MEMORY);
+	if (block)
+		madvise(block - (uintptr_t)block % (size_t)getpagesize(), LANES_MEMORY,
+			MADV_POPULATE_WRITE);
+	free(block);
 }
 
 /* Make a pool of the empty file @fd. */
@@ -145,27 +163,44 @@ fail:
 	return -1;
 }
 
-/* At the end of a program, valgrind would search every page of these for pointers. */
-static struct iovec large[8];
-static size_t nr_large;
+static bool guarded;
 
-void pool_unmap_large(void)
+void pool_guard(void)
 {
-	while (nr_large--)
-		munmap(large[nr_large].iov_base, large[nr_large].iov_len);
+	guarded = true;
 }
 
-void *pool_spill(size_t size)
+static void *map_shared(size_t size, int protection)
 {
-	void *start = mmap(NULL, size, PROT_READ | PROT_WRITE,
-			   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *start =
+		mmap(NULL, size, protection, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (start == MAP_FAILED)
 		return NULL;
 	madvise(start, size, MADV_DONTDUMP);
-	if (size >= GIB && nr_large < ARRAY_SIZE(large))
-		large[nr_large++] = (struct iovec){ start, size };
 	return start;
+}
+
+void *pool_spill(size_t size)
+{
+	return map_shared(size, PROT_READ | PROT_WRITE);
+}
+
+void *pool_reserve(size_t *size)
+{
+	void *start;
+
+	/* Without overcommit, even unused addresses are counted. */
+	while (!(start = map_shared(*size, guarded ? PROT_NONE : PROT_READ | PROT_WRITE)) &&
+	       *size > MAP_ALIGN)
+		*size = ALIGN_UP(*size / 4, CHUNK_SIZE);
+	return start;
+}
+
+void pool_use(void *start, size_t size)
+{
+	if (guarded)
+		mprotect(start, size, PROT_READ | PROT_WRITE);
 }
 
 static int map_spill(void)
@@ -175,9 +210,7 @@ static int map_spill(void)
 
 	getrlimit(RLIMIT_AS, &space);
 	size = MIN(SPILL_MAX, space.rlim_cur / 8);
-	/* Without overcommit, even unused addresses are counted. */
-	while (!(pool.spilled = pool_spill(size)) && size > MAP_ALIGN)
-		size /= 8;
+	pool.spilled = pool_reserve(&size);
 	pool.nr_chunks = pool.nr_inside + size / CHUNK_SIZE;
 	pool.table = pool_spill(sizeof(*pool.table) + pool.nr_chunks * sizeof(uint32_t));
 	return pool.spilled && pool.table ? 0 : refuse(EX_OSERR, "cannot map shared memory: %m");
@@ -192,7 +225,9 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area)
 
 	fixed = ALIGN_UP(fixed, page);
 	size = page + fixed + chunks * CHUNK_SIZE;
+	warm_heap();
 	fd = path ? open_named(path, size, &arena) : open_anonymous(size, &arena);
+	malloc_trim(0);
 	if (fd < 0)
 		return EX_IOERR;
 	/* The mapping keeps the file open, and with it the lock. */
@@ -230,9 +265,12 @@ void *pool_take(uint32_t owner)
 			;
 		if (!atomic_compare_exchange_strong(&pool.table->owner[i], &none, owner))
 			continue;
-		/* Whoever spills will use all of it, and one call beats a fault for each page. */
-		if (i >= pool.nr_inside)
+		if (i >= pool.nr_inside) {
+			pool_use(chunk_at(i), CHUNK_SIZE);
+			/* Whoever spills will use all of it: one call beats a fault for each page.
+			 */
 			madvise(chunk_at(i), CHUNK_SIZE, MADV_POPULATE_WRITE);
+		}
 		return chunk_at(i);
 	}
 	return NULL;

@@ -20,8 +20,14 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area);
 /* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
 void *pool_spill(size_t size);
 
-/* For the very end of the process. */
-void pool_unmap_large(void);
+/*
+ * The same for a vast area, of up to *@size bytes. After pool_guard(), which is for a node of
+ * one process, only what pool_use() names is accessible: valgrind would search all of it for
+ * pointers.
+ */
+void *pool_reserve(size_t *size);
+void pool_use(void *start, size_t size);
+void pool_guard(void);
 
 /* A chunk for @owner, which is not 0: from the pool while it lasts. NULL if there is none. */
 void *pool_take(uint32_t owner);

@@ -39,7 +39,8 @@ struct offer {
 	struct id id, parent;
 	struct filch__task *task;
 	const void *args;
-	uint64_t replay, careful_until;
+	uint32_t replay, depth;
+	uint64_t careful_until;
 	uint64_t sum, args_sum;
 };
 

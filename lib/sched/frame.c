@@ -29,6 +29,7 @@ static void adopt(struct filch__frame *frame, struct filch__frame *parent)
 	if (!parent)
 		return;
 	frame->parent = parent;
+	frame->depth = parent->depth + 1;
 	frame->careful_until = parent->careful_until;
 	frame->chain_cost =
 		parent->chain_cost + fact_cost(task->args_size) + fact_cost(result_size(task));

@@ -25,6 +25,8 @@
 #define STEPS_MIN 16
 #define WINDOW_RUNS 256
 #define REST_NS (200 * MSEC)
+#define LESSONS_MAX 6
+#define LESSON_MAX_NS (4 * TICK_NS)
 #define CREDIT_MAX ((int64_t)SEC)
 /* Giving up skips a C task's clean-up. Past this much lost, the quick copy is off for good. */
 #define LEAKED_BYTES_MAX (16 * MIB)
@@ -118,12 +120,18 @@ void guess_suspect(struct filch__frame *frame)
 	}
 }
 
+static uint32_t depth_bit(const struct filch__frame *frame)
+{
+	return frame->depth < 32 ? UINT32_C(1) << frame->depth : 0;
+}
+
 bool guess_small(struct filch__frame *frame)
 {
 	const struct filch__task *task = frame->slot->task;
 	uint64_t longest = frame->parent->longest_child;
 
 	return task->guessing && task->kin->habits.has_children && longest && longest < SMALL_NS &&
+	       !(task->kin->habits.treacherous & depth_bit(frame)) &&
 	       worker.now >= frame->careful_until && !frame->suspect && !frame->replay &&
 	       frame->where == HERE && !is_doomed(frame);
 }
@@ -156,9 +164,17 @@ static void was_right(struct filch__task *task, uint64_t took)
 	habits->window_ns = habits->window_runs = 0;
 }
 
-static void was_wrong(struct filch__task *task, uint64_t lost)
+static void was_wrong(const struct filch__frame *frame, uint64_t lost)
 {
+	struct filch__task *task = frame->slot->task;
 	struct habits *habits = &task->kin->habits;
+
+	/* Where size goes by depth, a few mistakes near the top teach all there is to learn. */
+	if (depth_bit(frame) && lost > OVERDUE_NS && lost < LESSON_MAX_NS &&
+	    __builtin_popcount(habits->treacherous) < LESSONS_MAX) {
+		habits->treacherous |= depth_bit(frame);
+		return;
+	}
 
 	settle(habits, -(int64_t)lost);
 	if (habits->credit < 0)
@@ -239,7 +255,7 @@ bool run_quick(struct filch__frame *frame, void *result)
 
 	if (guess.giving_up) {
 		guess.giving_up = false;
-		was_wrong(task, worker.now - start + 20 * USEC);
+		was_wrong(frame, worker.now - start + 20 * USEC);
 		check_for_leaks();
 		return false;
 	}
@@ -250,7 +266,7 @@ bool run_quick(struct filch__frame *frame, void *result)
 	} else {
 		/* A thief is running it too. */
 		mail_cancel(frame);
-		was_wrong(task, worker.now - start);
+		was_wrong(frame, worker.now - start);
 	}
 	return true;
 }

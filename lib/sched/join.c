@@ -166,7 +166,7 @@ EXPORT void filch__join_rest(struct filch__slot *parent, struct filch__slot *bas
 
 void worker_call(struct filch__task *task, const void *args, void *result)
 {
-	struct filch__self self = { .slot = filch__deque->running };
+	struct filch__self self = { .slot = filch__deque->running, .deque = filch__deque };
 	struct filch__slot *slot;
 
 	if (!pthread_equal(pthread_self(), worker.thread))
@@ -177,7 +177,7 @@ void worker_call(struct filch__task *task, const void *args, void *result)
 		task->quick(args, result);
 		return;
 	}
-	slot = filch__push(task, args, task->args_size, task->args_align);
+	slot = filch__push(&self, task, args, task->args_size, task->args_align);
 	filch__set_state(slot, self.slot, FILCH__RUNNING);
 	filch__run_slot(slot, result);
 	filch__pop(&self, slot, false);

@@ -12,6 +12,7 @@ struct habits {
 	bool may_guess, has_children, verified;
 	uint64_t step_ns; /* a running mean of the time from its start to its first child or end */
 	uint64_t window_ns, window_runs; /* recent quick runs */
+	uint32_t treacherous;		 /* a bit for each depth at which a guess was wrong */
 	int64_t credit; /* the time that wrong guesses may still lose, as of @settled */
 	uint64_t settled, resume_at;
 };

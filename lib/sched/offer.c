@@ -76,6 +76,7 @@ static bool shelve(struct filch__frame *frame, int place)
 		.task = frame->slot->task,
 		.args = args,
 		.replay = frame->replay,
+		.depth = frame->depth,
 		.careful_until = frame->careful_until,
 	};
 	offer->sum = offer_sum(offer, NULL);

@@ -112,6 +112,7 @@ static void run_loot(void)
 	frame->id = frame->scope = loot.offer.id;
 	frame->above = loot.offer.parent;
 	frame->replay = loot.offer.replay || idmap_get(worker.start.loose, frame->id);
+	frame->depth = loot.offer.depth;
 	frame->careful_until = loot.offer.careful_until;
 	guess_suspect(frame);
 

@@ -42,13 +42,14 @@ struct filch__frame {
 	struct idmap alike;	   /* how many children of each name and arguments have an id */
 	struct idmap known;	   /* the hub's word on children that have no id here yet */
 	bool linked;		   /* the hub has its link */
-	uint64_t chain_cost;	   /* of linking it and its ancestors here, and later saving them */
-	bool recalled;		   /* the parent's @known was searched for it */
-	bool effect;		   /* save it, whatever that costs */
-	bool inherited;		   /* its result will come from an earlier execution */
-	bool replay;		   /* it ran before: ask the hub about its children */
-	bool suspect;		   /* a call like it has crashed */
-	uint64_t careful_until;	   /* no quick copy here or below before then */
+	unsigned int depth;  /* below the root, or below the entry that a replacement began with */
+	uint64_t chain_cost; /* of linking it and its ancestors here, and later saving them */
+	bool recalled;	     /* the parent's @known was searched for it */
+	bool effect;	     /* save it, whatever that costs */
+	bool inherited;	     /* its result will come from an earlier execution */
+	bool replay;	     /* it ran before: ask the hub about its children */
+	bool suspect;	     /* a call like it has crashed */
+	uint64_t careful_until; /* no quick copy here or below before then */
 
 	enum whereabouts where;
 	uint32_t thief;

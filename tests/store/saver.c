@@ -48,7 +48,7 @@ static bool is_compact(void)
 
 	/* A record of 64 bytes takes 80. */
 	return found.gl_pathc == 1 &&
-	       file_size(found.gl_pathv[0]) <= (2 * source_live_bytes() + 64 * KIB) * 5 / 4 + 32;
+	       file_size(found.gl_pathv[0]) <= (2 * source_live_bytes() + 16 * KIB) * 5 / 4 + 32;
 }
 
 TEST(size_follows_the_live_facts)
@@ -60,7 +60,8 @@ TEST(size_follows_the_live_facts)
 		live_to += 500;
 		saver_flush(PATIENCE);
 	}
-	CHECK_LE(rewinds, 15);
+	/* Each round retires 32 KB, and a rewrite needs more garbage than that. */
+	CHECK_LE(rewinds, 20);
 	TICK_UNTIL(is_committed() && is_compact());
 
 	live_from = live_to - 1;

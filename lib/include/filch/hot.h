@@ -96,6 +96,7 @@ struct filch__self {
 	long unjoined;
 	uintptr_t serial;
 	struct filch__slot *slot, *base;
+	struct filch__deque *deque;
 };
 
 extern FILCH__API struct filch__deque *filch__deque;
@@ -131,17 +132,17 @@ FILCH__INLINE void filch__set_state(struct filch__slot *slot, struct filch__slot
 }
 
 /* A slot becomes visible by its link, which is set after the arguments. */
-FILCH__INLINE struct filch__slot *filch__push(struct filch__task *task, const void *args,
-					      size_t size, size_t align)
+FILCH__INLINE struct filch__slot *filch__push(struct filch__self *self, struct filch__task *task,
+					      const void *args, size_t size, size_t align)
 {
-	struct filch__slot *slot = filch__deque->top->next;
+	struct filch__slot *slot = self->deque->top->next;
 	size_t room = filch__fits(size, align) ? 0 : size;
 
 	if (filch__rarely(!slot || (room && (!slot->room || slot->room->size < room))))
 		slot = filch__grow(room);
 	slot->task = task;
 	__builtin_memcpy(filch__args(slot, size, align), args, size);
-	__atomic_store_n(&filch__deque->top, slot, __ATOMIC_RELEASE);
+	__atomic_store_n(&self->deque->top, slot, __ATOMIC_RELEASE);
 	return slot;
 }
 
@@ -151,7 +152,7 @@ FILCH__INLINE uintptr_t filch__publish(struct filch__self *self, struct filch__s
 	self->unjoined++;
 	self->serial += FILCH__SERIAL;
 	filch__set_state(slot, self->slot, self->serial + FILCH__READY);
-	if (filch__rarely(filch__load(filch__deque->hungry)))
+	if (filch__rarely(filch__load(self->deque->hungry)))
 		filch__feed();
 	return (uintptr_t)slot + self->serial;
 }
@@ -166,10 +167,10 @@ FILCH__INLINE struct filch__slot *filch__redeem(struct filch__self *self, uintpt
 	return slot;
 }
 
-FILCH__INLINE uint64_t filch__barred(struct filch__slot *slot)
+FILCH__INLINE uint64_t filch__barred(struct filch__self *self, struct filch__slot *slot)
 {
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	return filch__load(filch__deque->barrier) | (uintptr_t)filch__load(slot->frame);
+	return filch__load(self->deque->barrier) | (uintptr_t)filch__load(slot->frame);
 }
 
 /* Returns whether the runtime must run the task. */
@@ -177,25 +178,25 @@ FILCH__INLINE int filch__start(struct filch__self *self, struct filch__slot *slo
 			       struct filch__task *task)
 {
 	filch__set_state(slot, self->slot, FILCH__RUNNING);
-	return (filch__barred(slot) | task->guessing) != 0;
+	return (filch__barred(self, slot) | task->guessing) != 0;
 }
 
 /* Returns whether the runtime must see the result. */
 FILCH__INLINE int filch__end(struct filch__self *self, struct filch__slot *slot)
 {
-	__atomic_store_n(&filch__deque->running, self->slot, __ATOMIC_RELEASE);
-	return filch__barred(slot) != 0;
+	__atomic_store_n(&self->deque->running, self->slot, __ATOMIC_RELEASE);
+	return filch__barred(self, slot) != 0;
 }
 
 /* A joined slot stays as a hole until its last sibling is joined, or the runtime sweeps. */
 FILCH__INLINE void filch__pop(struct filch__self *self, struct filch__slot *slot, int joined)
 {
 	if (!joined)
-		__atomic_store_n(&filch__deque->top, slot->prev, __ATOMIC_RELAXED);
+		__atomic_store_n(&self->deque->top, slot->prev, __ATOMIC_RELAXED);
 	else if (--self->unjoined)
 		filch__set_state(slot, self->slot, FILCH__DONE);
 	else
-		__atomic_store_n(&filch__deque->top, self->base, __ATOMIC_RELAXED);
+		__atomic_store_n(&self->deque->top, self->base, __ATOMIC_RELAXED);
 }
 
 /* Before a quick task goes down. A call right after a spawn leaves this to the join. */

@@ -129,7 +129,7 @@
 			return filch__u;							\
 		}										\
 		union filch__future_##name filch__v;						\
-		filch__v.slot = filch__publish(filch__f, filch__push(				\
+		filch__v.slot = filch__publish(filch__f, filch__push(filch__f,			\
 			&filch__task_##name, &filch__u.args, FILCH__SHAPE(name)));					\
 		return filch__v;								\
 	}											\
@@ -155,7 +155,7 @@
 				FILCH__LIST(, FILCH__PASS, name, ##__VA_ARGS__));		\
 		} else {									\
 			FILCH__PACKED(name, ##__VA_ARGS__)					\
-			FILCH__RETURN(ret) filch__go_##name(filch__f, filch__push(		\
+			FILCH__RETURN(ret) filch__go_##name(filch__f, filch__push(filch__f,	\
 				&filch__task_##name, &filch__u.args, FILCH__SHAPE(name)), 0);	\
 		}										\
 	}											\
@@ -187,7 +187,7 @@
 	FILCH__BODY(ret, name, ##__VA_ARGS__);							\
 	linkage FILCH__RESULT(name) filch__quick_##name(FILCH__ONLY_PARAMS(name, ##__VA_ARGS__))\
 	{											\
-		struct filch__self filch__f = { 1, 0, 0, 0, 0, 0 };				\
+		struct filch__self filch__f = { 1, 0, 0, 0, 0, 0, 0 };				\
 		FILCH__RESULT(name) filch__r;							\
 		if (!FILCH__HAS_QUICK)								\
 			filch__give_up();							\
@@ -201,7 +201,9 @@
 	}											\
 	linkage FILCH__RESULT(name) filch__careful_##name(struct filch__slot *filch__s)		\
 	{											\
-		struct filch__self filch__f = { 0, 0, 0, 0, filch__s, filch__deque->top };		\
+		struct filch__self filch__f = {							\
+			0, 0, 0, 0, filch__s, filch__deque->top, filch__deque			\
+		};		\
 		const FILCH__ARGS(name) *filch__a =						\
 			(const FILCH__ARGS(name) *)filch__args(filch__s, FILCH__SHAPE(name));	\
 		FILCH__RESULT(name) filch__r;							\
