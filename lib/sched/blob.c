@@ -39,29 +39,27 @@ static struct handle handle_of(filch_blob blob)
 				{ blob.filch__id[0], blob.filch__id[1] } };
 }
 
-void *blob_try_alloc(size_t size)
+/* One call beats a fault for each page. */
+void blob_populate(void *memory, size_t size)
 {
-	struct holds *holds = enter();
-	char *memory = holds_alloc(holds, size);
 	size_t before = (uintptr_t)memory % (size_t)getpagesize();
-	int error = errno;
 
-	leave(holds);
-	/* One call beats a fault for each page. */
-	if (memory && size >= POPULATE_FROM)
-		madvise(memory - before, before + size, MADV_POPULATE_WRITE);
-	errno = error;
-	return memory;
+	if (size >= POPULATE_FROM)
+		madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
 }
 
 EXPORT void *filch_blob_alloc(size_t size)
 {
-	void *memory = blob_try_alloc(size);
+	struct holds *holds = enter();
+	void *memory = holds_alloc(holds, size);
+	int error = errno;
 
+	leave(holds);
 	if (!memory)
 		filch_fail(
-			"there is no room for a blob of %zu bytes, in memory (--blob-memory) or on disk: %m",
-			size);
+			"there is no room for a blob of %zu bytes, in memory (--blob-memory) or on disk: %s",
+			size, strerror(error));
+	blob_populate(memory, size);
 	return memory;
 }
 

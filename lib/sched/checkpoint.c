@@ -11,6 +11,7 @@
 #include "sched/worker.h"
 
 #define PERIOD_MIN_NS SEC
+#define WARM_FROM (4 * MIB)
 /* What a byte of state costs: the worker until it has measured it, and the agent. */
 #define COPY_BYTE_NS 0.5
 #define STORE_BYTE_NS 0.5
@@ -27,6 +28,9 @@ struct progress {
 	uint64_t text_from, due_at;
 	double saves;
 	bool drained, unprotected;
+	void *copy;	  /* the draft for the next save */
+	pthread_t warmer; /* while @warming, it faults the draft in */
+	bool warming;
 };
 
 static void plan(struct progress *progress, double cost_ns)
@@ -77,26 +81,65 @@ static bool first_call(struct filch__frame *frame, void *state, size_t size)
 	return saved;
 }
 
+static void *warm(void *argument)
+{
+	const struct progress *progress = argument;
+
+	blob_populate(progress->copy, progress->size);
+	return NULL;
+}
+
+/* Fresh pages can cost ten times what the copy does, so the task goes on while they come in. */
+static void prepare(struct filch__frame *frame)
+{
+	struct progress *progress = frame->progress;
+
+	progress->copy = holds_alloc(&frame->holds, progress->size);
+	if (!progress->copy && !progress->unprotected)
+		say("no room for a checkpoint of %s (%m); it goes on without",
+		    frame->slot->task->name);
+	progress->unprotected = !progress->copy;
+	if (!progress->copy)
+		plan(progress, 0);
+	else if (progress->size >= WARM_FROM)
+		progress->warming = !thread_start(&progress->warmer, warm, progress);
+}
+
+static bool ready(struct filch__frame *frame, bool urgent)
+{
+	struct progress *progress = frame->progress;
+
+	if (!progress->copy)
+		prepare(frame);
+	if (progress->warming)
+		progress->warming = urgent ? pthread_join(progress->warmer, NULL) :
+					     pthread_tryjoin_np(progress->warmer, NULL);
+	return progress->copy && !progress->warming;
+}
+
+void checkpoint_end(struct filch__frame *frame)
+{
+	if (!frame->progress)
+		return;
+	if (frame->progress->warming)
+		pthread_join(frame->progress->warmer, NULL);
+	free(frame->progress);
+	frame->progress = NULL;
+	filch__checkpointing = NULL;
+}
+
 static void save_state(struct filch__frame *frame, const void *state)
 {
 	struct progress *progress = frame->progress;
-	uint64_t start = worker.now, nonce = random_u64();
+	uint64_t start = now_ns(), nonce = random_u64();
 	struct fact_result fact;
-	filch_blob blob = { 0 };
-	void *copy;
+	filch_blob blob;
 
 	worker_leave(frame);
-	copy = blob_try_alloc(progress->size);
-	if (copy)
-		blob = filch_blob_seal(memcpy(copy, state, progress->size));
-	else if (!progress->unprotected)
-		say("no room for a checkpoint of %s (%m); it goes on without",
-		    frame->slot->task->name);
+	blob = filch_blob_seal(memcpy(progress->copy, state, progress->size));
 	worker_enter(frame->slot);
-	progress->unprotected = !copy;
+	progress->copy = NULL;
 	plan(progress, (double)(worker.now - start));
-	if (!copy)
-		return;
 	capture_collect(frame);
 	frame_link(frame);
 	fact = (struct fact_result){
@@ -137,7 +180,8 @@ EXPORT int filch__checkpoint(void *state, size_t size)
 			progress->size, size);
 	} else if (!board.serve && !frame->fiber->muted &&
 		   (worker.now >= progress->due_at || (draining && !progress->drained))) {
-		save_state(frame, state);
+		if (ready(frame, draining))
+			save_state(frame, state);
 		progress->drained = draining;
 	}
 	filch__checkpointing = frame->slot;

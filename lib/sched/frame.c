@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Frames, and the ids of their tasks. Chains can be very long, so nothing here recurses. */
-#include <filch/long.h>
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -93,15 +93,6 @@ static void warn_of_padding(const struct fact_result *unused_result)
 	    task->name);
 }
 
-void frame_end_progress(struct filch__frame *frame)
-{
-	if (!frame->progress)
-		return;
-	free(frame->progress);
-	frame->progress = NULL;
-	filch__checkpointing = NULL;
-}
-
 void frame_inherit(struct filch__frame *frame, const struct fact_result *result)
 {
 	capture_splice(&result->output);
@@ -131,9 +122,9 @@ void frame_free(struct filch__frame *frame)
 	}
 	if (frame->result)
 		mail_free(frame->result);
+	checkpoint_end(frame);
 	if (holds_any(&frame->holds))
 		holds_clear(&frame->holds);
-	frame_end_progress(frame);
 	frame->parent = unused;
 	unused = frame;
 }

@@ -13,7 +13,7 @@ void run_careful(struct filch__frame *frame, void *result)
 		park(frame);
 	if (frame->replay)
 		mail_ask(frame);
-	frame_end_progress(frame);
+	checkpoint_end(frame);
 	/* Its first child, if it has one, will leave its mark here. */
 	if (next)
 		next->task = NULL;

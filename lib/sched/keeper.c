@@ -113,20 +113,28 @@ static void *keep(void *unused)
 	return NULL;
 }
 
-void keeper_start(void)
+int thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument)
 {
 	pthread_attr_t attr;
-	pthread_t thread;
 	sigset_t all;
+	int err;
+
+	sigfillset(&all);
+	pthread_attr_init(&attr);
+	pthread_attr_setsigmask_np(&attr, &all);
+	err = pthread_create(thread, &attr, run, argument);
+	pthread_attr_destroy(&attr);
+	return err;
+}
+
+void keeper_start(void)
+{
+	pthread_t thread;
 	int err;
 
 	/* While there is one thread, this needs no grace period. */
 	syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0);
-	sigfillset(&all);
-	pthread_attr_init(&attr);
-	pthread_attr_setsigmask_np(&attr, &all);
-	err = pthread_create(&thread, &attr, keep, NULL);
+	err = thread_start(&thread, keep, NULL);
 	if (err)
 		fatal("cannot start a thread in a worker: %s", strerror(err));
-	pthread_attr_destroy(&attr);
 }

@@ -156,6 +156,8 @@ void crash_start(void);
 
 /* keeper.c */
 void keeper_start(void);
+/* pthread_create() for a thread that takes no signals. */
+int thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 /* Read a file of the owner thread from /proc, as a string. */
 bool owner_proc(const char *file, char *text, size_t size);
 
@@ -193,7 +195,7 @@ struct filch__frame *frame_new(struct fiber *fiber, struct filch__slot *slot,
 /* The frame of a running task of the running fiber, made if need be. */
 struct filch__frame *frame_of(struct filch__slot *running);
 void frame_begin(struct filch__frame *frame, uint64_t when);
-void frame_end_progress(struct filch__frame *frame);
+
 void frame_free(struct filch__frame *frame);
 void frame_identify(struct filch__frame *frame);
 /* Tell the hub of @frame and its ancestors. */
@@ -225,12 +227,13 @@ uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier);
 uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
 		    size_t size);
 
-/* blob.c: filch_blob_alloc(), or NULL. Called without the lock. */
-void *blob_try_alloc(size_t size);
+/* blob.c: fault a draft in. Needs no lock. */
+void blob_populate(void *memory, size_t size);
 
 /* checkpoint.c */
 /* A task's checkpoint is under this key of frame->known. */
 #define CHECKPOINT_KEY anchor_of(0)
+void checkpoint_end(struct filch__frame *frame);
 bool checkpoint_owed(const struct filch__frame *frame);
 
 /* fail.c */

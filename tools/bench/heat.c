@@ -2,12 +2,14 @@
 /* What checkpoints cost a long task, and how much of it a kill takes back. */
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "bench.h"
 
 /* 256 MB of doubles, and steps for more than a save period. */
 #define SIDE "5657"
 #define STEPS "800"
+#define ROUNDS 2
 #define CALL_MOST_NS 2
 #define OVERHEAD_MOST 2
 #define PERIODS_MOST 2
@@ -44,14 +46,22 @@ void row_checkpoint(void)
 
 void row_heat(void)
 {
-	struct prog *serial = CHECK_EXIT(prog_start(test_prog("serial-heat"), SIDE, STEPS), 0);
-	struct prog *filch = start_afresh(2, ARGV(built("examples/heat"), SIDE, STEPS));
+	uint64_t plain = UINT64_MAX, ours = UINT64_MAX;
+	struct prog *filch;
 	double overhead;
 
-	CHECK_PRINTS(filch, serial->out);
-	overhead = 100 * ((double)filch->took / (double)serial->took - 1);
+	for (int round = 0; round < ROUNDS; round++) {
+		struct prog *serial =
+			CHECK_EXIT(prog_start(test_prog("serial-heat"), SIDE, STEPS), 0);
+
+		filch = start_afresh(2, ARGV(built("examples/heat"), SIDE, STEPS));
+		CHECK_PRINTS(filch, serial->out);
+		plain = MIN(plain, serial->took);
+		ours = MIN(ours, filch->took);
+	}
+	overhead = 100 * ((double)ours / (double)plain - 1);
 	report("heat, 256 MB of state: against serial C", xformat("%+.2f%%", overhead),
 	       xformat("< %d%%", OVERHEAD_MOST), overhead < OVERHEAD_MOST,
-	       xformat("serial %.1f s; %.0f MB stored", (double)serial->took / SEC,
+	       xformat("serial %.1f s; %.0f MB stored", (double)plain / SEC,
 		       (double)stats_of(filch).bytes_stored / 1e6));
 }
