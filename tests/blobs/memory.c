@@ -30,6 +30,11 @@ TEST(release_frees_a_runs_result)
 	CHECK_PRINTS(start_churn("runs"), "ok\n");
 }
 
+TEST(release_frees_a_result_given_to_finish)
+{
+	CHECK_PRINTS(start_churn("finishes"), "ok\n");
+}
+
 TEST(a_return_frees_blobs_and_unsealed_memory)
 {
 	CHECK_PRINTS(start_churn("returning"), "ok\n");

@@ -101,3 +101,26 @@ TEST(a_finished_run_with_a_damaged_blob_runs_again)
 	CHECK_HAS(finish(start_parts("plain"))->err, "damaged");
 	CHECK_EQ(marks("part 7"), 2);
 }
+
+TEST(a_result_too_large_to_store_keeps_its_stored_children)
+{
+	struct prog *prog = start_job(2, test_prog("bulky"));
+	glob_t segments;
+
+	WAIT_FOR(stored("milestone 1;"));
+	kill_everything(prog);
+	CHECK(glob(JOB "/*.seg", 0, NULL, &segments) == 0);
+
+	/* A retired fact stays readable until a compaction deletes its segment. */
+	flag_raise("past 1");
+	prog = start_job(2, test_prog("bulky"));
+	WAIT_FOR(stored("milestone 2;"));
+	for (size_t i = 0; i < segments.gl_pathc; i++)
+		WAIT_FOR(!test_exists(segments.gl_pathv[i]));
+	kill_everything(prog);
+
+	flag_raise("past 2");
+	CHECK_PRINTS(start_job(2, test_prog("bulky")), "abcd\n");
+	CHECK_EQ(marks("whole"), 3);
+	CHECK_EQ(marks("piece"), 4);
+}

@@ -128,6 +128,22 @@ TEST(a_size_that_changes_between_starts)
 	check_restores(start_walk("walk"), walk_output());
 }
 
+TEST(no_room_for_the_state_is_said_once_and_the_task_goes_on)
+{
+	const char *warning = "no room for a checkpoint of large";
+	struct prog *prog;
+
+	setenv("FILCH_BLOB_MEMORY", "16M", 1);
+	setenv("TMPDIR", xformat("%s/missing", getcwd(NULL, 0)), 1);
+	flag_raise(SLOW);
+	prog = start_unnamed(2, test_prog("walk"), "large");
+	WAIT_FOR(prog_ended(prog) || strstr(prog_peek(prog)->err, warning));
+	/* Long enough for the next save to fall due. */
+	await_time(now_ns() + 1500 * MSEC);
+	flag_lower(SLOW);
+	CHECK_EQ(test_count(CHECK_PRINTS(prog, "1\n")->err, warning), 1);
+}
+
 static long newest, previous;
 
 static void note_state(const char *path, off_t offset, const char *text)

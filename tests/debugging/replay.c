@@ -52,6 +52,20 @@ TEST(a_task_whose_trouble_is_gone)
 	CHECK_STR(check_replay(0)->out, "second 144\n");
 }
 
+TEST(ctrl_c_ends_it)
+{
+	struct prog *prog;
+
+	break_job("fail");
+	flag_lower("fail");
+	flag_raise("hang");
+	prog = prog_start(built("bin/filch"), "replay", JOB);
+	WAIT_FOR(flag_is_up("hanging"));
+	CHECK(kill(-prog->pid, SIGINT) == 0);
+	WAIT_FOR(prog_ended(prog));
+	CHECK_EXIT(prog, 128 + SIGINT);
+}
+
 TEST(a_job_that_has_finished_since_has_nothing_to_replay)
 {
 	break_job("fail");

@@ -53,3 +53,21 @@ TEST(blobs_checkpoints_and_offers_pass)
 	CHECK_PRINTS(start_verified(3, "buggy", NULL),
 		     CHECK_EXIT(start_unnamed(1, test_prog("buggy")), 0)->out);
 }
+
+TEST(a_serial_run_prints_once)
+{
+	const char *plain = CHECK_EXIT(start_unnamed(1, test_prog("fickle")), 0)->out;
+
+	test_remove(MARKS);
+	CHECK_PRINTS(prog_start(built("bin/filch"), "run", "--serial", "--verify", "--",
+				test_prog("fickle")),
+		     plain);
+	CHECK_GE(marks("leaf"), LEAVES + 1);
+}
+
+TEST(each_run_has_the_whole_task_limit)
+{
+	setenv("FILCH_TASK_LIMIT", "2s", 1);
+	CHECK_EXIT(start_verified(1, "fickle", "nap"), 0);
+	CHECK_EQ(marks("nap"), 2);
+}

@@ -67,6 +67,13 @@ TEST(main_may_go_on_after_a_failed_run)
 	CHECK_PRINTS(start_unnamed(2, test_prog("batch"), "try"), "status 70\n4\n");
 }
 
+TEST(main_may_go_on_after_a_failed_serial_run)
+{
+	setenv("FILCH_SERIAL", "1", 1);
+	flag_raise("fail");
+	CHECK_PRINTS(prog_start(test_prog("batch"), "try"), "status 70\n4\n");
+}
+
 static void keep_going(int workers)
 {
 	const char *list;
@@ -110,6 +117,23 @@ TEST(keep_going_finds_every_tiny_failure)
 	list = summary(check_fails(2, "tiny"), "2 tasks failed:");
 	CHECK_EQ(test_count(list, "range(from=700001, count=1) failed"), 1);
 	CHECK_EQ(test_count(list, "range(from=900001, count=1) failed"), 1);
+}
+
+TEST(keep_going_ends_each_of_two_failed_runs)
+{
+	setenv("FILCH_KEEP_GOING", "1", 1);
+	CHECK_PRINTS(start_unnamed(2, test_prog("batch"), "try-twice"), "status 70\nstatus 70\n");
+}
+
+TEST(keep_going_says_when_it_runs_out_of_stacks)
+{
+	const char *warning = "some independent work was not started";
+
+	setenv("FILCH_KEEP_GOING", "1", 1);
+	CHECK_HAS(CHECK_EXIT(start_unnamed(1, test_prog("batch"), "crowd"), EX_SOFTWARE)->err,
+		  warning);
+	CHECK_LACKS(CHECK_EXIT(start_unnamed(1, test_prog("batch"), "tiny"), EX_SOFTWARE)->err,
+		    warning);
 }
 
 TEST(a_task_over_the_limit_fails)

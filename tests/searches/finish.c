@@ -26,6 +26,11 @@ TEST(from_a_tiny_task_in_quick_code)
 	check_finishes("tiny", "searching\n1400002\n");
 }
 
+TEST(what_the_root_printed_before_it_finished_is_shown)
+{
+	CHECK_PRINTS(start_unnamed(2, test_prog("any"), "announce"), "run 1\n7\nrun 2\n14\n");
+}
+
 TEST(in_a_serial_run)
 {
 	setenv("FILCH_SERIAL", "1", 1);

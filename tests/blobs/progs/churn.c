@@ -36,6 +36,11 @@ FILCH_TASK(filch_blob, make, (unsigned int, i))
 	return pattern_blob(MB, i);
 }
 
+FILCH_TASK(filch_blob, find, (unsigned int, i))
+{
+	filch_finish(find, pattern_blob(MB, i));
+}
+
 FILCH_TASK(void, consuming)
 {
 	for (unsigned int i = 0; i < COUNT; i += 2) {
@@ -75,6 +80,13 @@ int main(int argc, char **argv)
 	} else if (mode_is("runs")) {
 		for (unsigned int i = 0; i < COUNT; i++)
 			filch_blob_release(filch_run(make, i));
+	} else if (mode_is("finishes")) {
+		for (unsigned int i = 0; i < COUNT / 4; i++) {
+			filch_blob blob = filch_run(find, i);
+
+			expect(pattern_is(blob, MB, i));
+			filch_blob_release(blob);
+		}
 	} else {
 		const filch_blob *all = filch_blob_data(filch_run(keeping));
 

@@ -123,6 +123,17 @@ FILCH_TASK(long, grow)
 	return filch_checkpoint(state, 24);
 }
 
+FILCH_TASK(long, large)
+{
+	static char state[20 << 20];
+
+	while (flag_is_up(SLOW)) {
+		filch_checkpoint(state, sizeof(state));
+		dawdle(10);
+	}
+	return 1;
+}
+
 int main(int argc, char **argv)
 {
 	long result;
@@ -137,6 +148,8 @@ int main(int argc, char **argv)
 		result = filch_run(sampler);
 	else if (mode_is("grow"))
 		result = filch_run(grow);
+	else if (mode_is("large"))
+		result = filch_run(large);
 	else
 		result = filch_run(walk, STEPS);
 	printf("%ld\n", result);

@@ -36,6 +36,11 @@ FILCH_TASK(filch_blob, item, (int, i), (filch_blob, list))
 		abort();
 	if (i == 2 && flag_is_up("fail"))
 		filch_fail("%s is too long", word);
+	while (i == 2 && flag_is_up("hang")) {
+		filch_blob_release(filch_blob_from(word, size));
+		flag_raise("hanging");
+		usleep(1000);
+	}
 	printf("%s %ld\n", word, filch_call(fib, 10 + i));
 	filch_offer(longest, (double)size, &i);
 	result = filch_blob_from(word, 1);

@@ -43,8 +43,19 @@ FILCH_TASK(long, tree, (int, from), (int, count))
 	return sum + filch_join(tree, upper);
 }
 
+/* One run fits a limit of two seconds, and two do not. */
+FILCH_TASK(void, nap)
+{
+	mark("nap");
+	usleep(1200 * 1000);
+}
+
 int main(int argc, char **argv)
 {
+	if (mode_is("nap")) {
+		filch_run(nap);
+		return 0;
+	}
 	vice = mode_is("rand")	  ? RAND :
 	       mode_is("counter") ? COUNTER :
 	       mode_is("text")	  ? TEXT :

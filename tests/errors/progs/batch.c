@@ -64,6 +64,23 @@ FILCH_TASK(int, patient)
 	return sum;
 }
 
+FILCH_TASK(void, broken)
+{
+	filch_fail("it is broken");
+}
+
+/* Each leaf stops at a failed child, and so keeps a stack. */
+FILCH_TASK(void, crowd, (int, from), (int, count))
+{
+	if (count == 1) {
+		filch_call(broken);
+		return;
+	}
+	FILCH_FUTURE(crowd) upper = filch_spawn(crowd, from + count / 2, count / 2);
+	filch_call(crowd, from, count / 2);
+	filch_join(crowd, upper);
+}
+
 int main(int argc, char **argv)
 {
 	if (mode_is("main")) {
@@ -76,6 +93,11 @@ int main(int argc, char **argv)
 	} else if (mode_is("try")) {
 		printf("status %d\n", filch_try_run(item, NULL, 3));
 		printf("%d\n", filch_run(item, 4));
+	} else if (mode_is("try-twice")) {
+		printf("status %d\n", filch_try_run(range, NULL, 700001, 1));
+		printf("status %d\n", filch_try_run(range, NULL, 900001, 1));
+	} else if (mode_is("crowd")) {
+		filch_run(crowd, 0, 1 << 15);
 	} else {
 		printf("%d\n", filch_run(batch));
 	}

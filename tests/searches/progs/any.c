@@ -72,10 +72,23 @@ FILCH_TASK(long, twice, (long, n))
 	return 2 * n;
 }
 
+FILCH_TASK(int, announce, (int, run))
+{
+	printf("run %d\n", run);
+	/* Too short for the line to be shown in passing, so it is up to filch_finish(). */
+	usleep(2000);
+	filch_finish(announce, 7 * run);
+}
+
 int main(int argc, char **argv)
 {
 	struct found found;
 
+	if (mode_is("announce")) {
+		for (int run = 1; run <= 2; run++)
+			printf("%d\n", filch_run(announce, run));
+		return 0;
+	}
 	if (mode_is("wrong-root"))
 		filch_run(range, NEEDLE, 1);
 	found = filch_run(find, mode_is("tiny"));
