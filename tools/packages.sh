@@ -20,8 +20,11 @@ needs() {
 		;;
 	demo) echo jq=program:jq ;;
 	test)
+		# A static link takes -lbz2 from libdw.pc, yet libdw-dev does not depend on libbz2-dev.
 		echo g++=program:g++ clang=program:clang spin=program:spin \
-			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas
+			lld=program:ld.lld gdb=program:gdb valgrind=program:valgrind \
+			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas \
+			libbz2-dev=header:bzlib.h
 		;;
 	lint)
 		echo clang-format=program:clang-format clang-tidy=program:clang-tidy \

@@ -24,7 +24,7 @@
 /* Quick runs of fewer steps than this cost more to start than they save. */
 #define STEPS_MIN 16
 #define WINDOW_RUNS 256
-#define REST_NS (200 * MSEC)
+#define REST_NS (2 * TICK_NS)
 #define LESSONS_MAX 6
 #define LESSON_MAX_NS (4 * TICK_NS)
 #define CREDIT_MAX ((int64_t)SEC)
@@ -98,8 +98,11 @@ void guess_end(struct filch__frame *frame, bool had_children)
 	/* A leaf has its slot already, so its quick copy would save nothing. */
 	if (!task->kin->habits.has_children)
 		task->guessing = false;
-	else if (task->guessing && task->kin->habits.step_ns > STEP_MAX_NS)
+	if (task->guessing && task->kin->habits.step_ns > STEP_MAX_NS) {
 		rest(task, REST_NS);
+		/* The next try judges afresh. */
+		task->kin->habits.step_ns = 0;
+	}
 }
 
 void guess_suspect(struct filch__frame *frame)

@@ -124,6 +124,8 @@ EXPORT void filch__feed(void)
 {
 	struct filch__frame *running = worker_enter(filch__deque->running);
 
+	/* This is no part of its step. */
+	running->timing_step = false;
 	if (filch__load(filch__deque->hungry))
 		feed();
 	worker_leave(running);
