@@ -18,7 +18,7 @@ CXXFLAGS ?= $(CFLAGS)
 OBJCOPY ?= objcopy
 
 PACKAGES := libpmemobj liburing libxxhash jansson libdw
-LIBS := -Wl,--as-needed $(shell pkg-config --silence-errors --libs $(PACKAGES)) -pthread -lm
+LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -pthread -lm
 DEFINES := -D_GNU_SOURCE -DFILCH_VERSION='"$(VERSION)"' -Ilib -Ilib/include
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wformat=2 -Wwrite-strings $(WERROR)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes

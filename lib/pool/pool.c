@@ -153,7 +153,8 @@ static int open_named(const char *path, size_t size, struct extent *arena)
 	if (!pop && S_ISCHR(st.st_mode))
 		pop = pmemobj_create(path, LAYOUT, 0, 0600);
 	if (!pop)
-		say("%s is not a filch pool (%s); name a new file", path, pmemobj_errormsg());
+		say("%s is not a filch pool (%s); name a new file, or a blank device", path,
+		    pmemobj_errormsg());
 	else if (carve(pop, size, arena))
 		say("the pool %s is too small for this many workers; name a new file", path);
 	else
