@@ -75,9 +75,10 @@ static struct times race(const enum variant *variants, size_t count, const char 
 	return times;
 }
 
+/* A cost under 1% takes more runs to see than a ratio does. */
 static void measure(struct workload load)
 {
-	static const enum variant ours[] = { SERIAL, ONE, TWO, TWO_UNNAMED };
+	static const enum variant ours[] = { SERIAL, TWO, TWO_UNNAMED, ONE, TWO_UNNAMED, TWO };
 	static const enum variant theirs[] = { SERIAL, OPENMP_ONE, OPENMP_TWO };
 	struct times filch = race(ours, ARRAY_SIZE(ours), load.example, load.size, load.rounds);
 	struct times openmp =

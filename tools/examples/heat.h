@@ -51,8 +51,11 @@ static inline struct plate *plate_new(long side)
 	return plate;
 }
 
-/* In place: only two old rows are needed at a time, which halves what there is to save. */
-static inline void plate_step(struct plate *plate)
+/*
+ * In place: only two old rows are needed at a time, which halves what there is to save. Inlined
+ * into a larger function, its loop would run short of registers.
+ */
+static __attribute__((noinline, unused)) void plate_step(struct plate *plate)
 {
 	long side = plate->side;
 	double old[2][side];
