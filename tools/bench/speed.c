@@ -18,6 +18,7 @@ struct workload {
 
 enum variant {
 	SERIAL,
+	SERIAL_PAIR, /* two at once: shows what a second core is worth just now */
 	ONE,
 	TWO,
 	TWO_UNNAMED,
@@ -33,6 +34,7 @@ static struct prog *start(enum variant variant, const char *example, const char 
 
 	switch (variant) {
 	case SERIAL:
+	case SERIAL_PAIR:
 		return prog_start(test_prog(xformat("serial-%s", example)), size);
 	case ONE:
 	case TWO:
@@ -61,11 +63,14 @@ static struct times race(const enum variant *variants, size_t count, const char 
 
 	for (size_t turn = 0; turn < count * rounds; turn++) {
 		enum variant variant = variants[turn % count];
-		struct prog *prog;
+		struct prog *prog, *twin;
 		double took;
 
 		test_remove(JOB);
+		twin = variant == SERIAL_PAIR ? start(variant, example, size) : NULL;
 		prog = CHECK_EXIT(start(variant, example, size), 0);
+		if (twin)
+			CHECK_EXIT(twin, 0);
 		took = (double)prog->took / SEC;
 		answer = answer ?: prog->out;
 		CHECK_STR(prog->out, answer);
@@ -78,7 +83,8 @@ static struct times race(const enum variant *variants, size_t count, const char 
 /* A cost under 1% takes more runs to see than a ratio does. */
 static void measure(struct workload load)
 {
-	static const enum variant ours[] = { SERIAL, TWO, TWO_UNNAMED, ONE, TWO_UNNAMED, TWO };
+	static const enum variant ours[] = { SERIAL, TWO,	  TWO_UNNAMED, SERIAL_PAIR,
+					     ONE,    TWO_UNNAMED, TWO };
 	static const enum variant theirs[] = { SERIAL, OPENMP_ONE, OPENMP_TWO };
 	struct times filch = race(ours, ARRAY_SIZE(ours), load.example, load.size, load.rounds);
 	struct times openmp =
@@ -94,8 +100,9 @@ static void measure(struct workload load)
 		       openmp.least[OPENMP_ONE] / openmp.least[SERIAL], load.openmp_size));
 	report(xformat("%s: two workers against one", name), xformat("%.3fx", speedup),
 	       xformat(">= %gx", SPEEDUP_LEAST), speedup >= SPEEDUP_LEAST,
-	       xformat("OpenMP %.2fx on %s", openmp.least[OPENMP_ONE] / openmp.least[OPENMP_TWO],
-		       load.openmp_size));
+	       xformat("two serial programs %.2fx; OpenMP %.2fx on %s",
+		       2 * filch.least[SERIAL] / filch.least[SERIAL_PAIR],
+		       openmp.least[OPENMP_ONE] / openmp.least[OPENMP_TWO], load.openmp_size));
 	report(xformat("%s: with a store against without", name), xformat("%+.2f%%", store),
 	       xformat("< %g%%", STORE_COST_MOST), store < STORE_COST_MOST,
 	       xformat("two workers, %.2f s without", filch.least[TWO_UNNAMED]));
