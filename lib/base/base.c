@@ -60,6 +60,14 @@ void *xrealloc(void *old, size_t size)
 	return must(realloc(old, size ? size : 1));
 }
 
+void *xgrow(void *array, size_t count, size_t *room, size_t size)
+{
+	if (count < *room)
+		return array;
+	*room = 2 * *room + 1;
+	return xrealloc(array, *room * size);
+}
+
 void *xmemdup(const void *data, size_t size)
 {
 	return memcpy(xrealloc(NULL, size), data, size);

@@ -52,6 +52,9 @@ void *xrealloc(void *old, size_t size) __attribute__((returns_nonnull));
 void *xmemdup(const void *data, size_t size) __attribute__((returns_nonnull));
 char *xformat(const char *fmt, ...) PRINTF(1, 2) __attribute__((returns_nonnull));
 
+/* Make @array, which has @count items of @size bytes and *@room places, fit one more. */
+void *xgrow(void *array, size_t count, size_t *room, size_t size) __attribute__((returns_nonnull));
+
 uint64_t random_u64(void);
 
 #endif

@@ -170,10 +170,7 @@ static void give(struct region *region, uint64_t start, uint64_t size)
 	struct extent *e;
 	size_t at = 0;
 
-	if (region->count == region->room) {
-		region->room = 2 * region->room + 16;
-		region->free = xrealloc(region->free, region->room * sizeof(*e));
-	}
+	region->free = xgrow(region->free, region->count, &region->room, sizeof(*e));
 	while (at < region->count && region->free[at].start < start)
 		at++;
 	e = region->free + at;
@@ -231,10 +228,7 @@ static unsigned int class_of(uint64_t size)
 
 static void push_small(struct small *small, uint64_t place)
 {
-	if (small->count == small->room) {
-		small->room = 2 * small->room + 16;
-		small->places = xrealloc(small->places, small->room * sizeof(place));
-	}
+	small->places = xgrow(small->places, small->count, &small->room, sizeof(place));
 	small->places[small->count++] = place;
 }
 

@@ -17,10 +17,7 @@ static uint64_t generation = 1, offset;
 
 static void append(struct blob_list *list, struct blob *blob)
 {
-	if (list->count == list->room) {
-		list->room = 2 * list->room + 16;
-		list->blobs = xrealloc(list->blobs, list->room * sizeof(void *));
-	}
+	list->blobs = xgrow(list->blobs, list->count, &list->room, sizeof(void *));
 	list->blobs[list->count++] = blob;
 }
 

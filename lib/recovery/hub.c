@@ -93,10 +93,7 @@ static void waits(uint32_t worker, const struct msg_wait *wait)
 
 static void asked(uint32_t worker, const struct message *message)
 {
-	if (hub.nr_questions == hub.room) {
-		hub.room = 2 * hub.room + 16;
-		hub.questions = xrealloc(hub.questions, hub.room * sizeof(*hub.questions));
-	}
+	hub.questions = xgrow(hub.questions, hub.nr_questions, &hub.room, sizeof(*hub.questions));
 	memcpy(&hub.questions[hub.nr_questions], message, message->size);
 	hub.questions[hub.nr_questions++].worker = worker;
 }

@@ -39,10 +39,7 @@ static struct {
 
 static void push(struct id task, struct span span)
 {
-	if (show.depth == show.room) {
-		show.room = 2 * show.room + 16;
-		show.levels = xrealloc(show.levels, show.room * sizeof(*show.levels));
-	}
+	show.levels = xgrow(show.levels, show.depth, &show.room, sizeof(*show.levels));
 	show.levels[show.depth++] = (struct level){ task, span, span.from, show.here };
 }
 

@@ -72,10 +72,7 @@ static void insert(uint64_t key, const struct piece *piece)
 		stream->key = key;
 		idmap_put(&text.streams, (struct id){ key, 0 }, stream);
 	}
-	if (stream->count == stream->room) {
-		stream->room = 2 * stream->room + 1;
-		stream->pieces = xrealloc(stream->pieces, stream->room * sizeof(*piece));
-	}
+	stream->pieces = xgrow(stream->pieces, stream->count, &stream->room, sizeof(*piece));
 	if (stream->saved == stream->count)
 		queue(stream);
 	n = rank(stream, piece->at);

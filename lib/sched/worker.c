@@ -11,7 +11,7 @@
 
 struct worker worker = { .lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP };
 
-/* For --serial: where filch_finish() lands. */
+/* For --serial: where filch_finish() and a failure land. */
 static jmp_buf halted;
 
 bool in_worker(void)
