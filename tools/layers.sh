@@ -6,9 +6,10 @@ set -eu
 
 # From the top down. Folders on one line may include each other only if joined by "+".
 layers='node
+cluster
 sched+recovery
 job
-store pool
+store pool net
 base'
 
 # Succeeds if folder $1 may include folder $2.

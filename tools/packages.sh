@@ -15,7 +15,7 @@ needs() {
 			binutils=program:objcopy pkg-config=program:pkg-config \
 			libpmemobj-dev=library:libpmemobj liburing-dev=library:liburing \
 			libxxhash-dev=library:libxxhash libjansson-dev=library:jansson \
-			libdw-dev=library:libdw nettle-dev=library:nettle \
+			libssl-dev=library:libssl libdw-dev=library:libdw nettle-dev=library:nettle \
 			libpng-dev=library:libpng libcsv-dev=header:csv.h
 		;;
 	demo) echo jq=program:jq ;;

@@ -7,6 +7,11 @@
 
 #define WORKERS_MAX 1024
 
+enum orphans {
+	ORPHANS_INHERIT,
+	ORPHANS_SALVAGE
+};
+
 struct path_list {
 	char **paths;
 	size_t count;
@@ -28,6 +33,11 @@ struct options {
 	uint64_t task_limit_ns, time_limit_ns; /* 0 for none */
 	int stop_signal;		       /* 0 for none */
 	uint64_t blob_memory; /* never 0: the default is half of the memory that we may use */
+	bool cluster;	      /* one was asked for, or a scheduler started several of us */
+	const char *listen, *join, *secret; /* NULL if not given */
+	const char *stdout_file;	    /* NULL for the lead's own standard output */
+	unsigned int orphans;		    /* enum orphans */
+	uint64_t lease_ns, join_wait_ns;    /* never 0 */
 };
 
 /* Fill @opt from the environment. Returns 0, or EX_USAGE after one line that names the value. */
