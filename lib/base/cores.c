@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include <sched.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/cgroup.h"
 #include "base/options.h"
+#include "base/ranks.h"
 
 /* The most that Linux can be built for. */
 #define CPUS_MAX 8192
@@ -39,4 +41,28 @@ unsigned int cores_allowed(void)
 
 	return (unsigned int)tighter(cores > 0 ? (uint64_t)cores : 1,
 				     cores_in_quota(OWN_CGROUPS, OWN_MOUNTS));
+}
+
+/* What we could use if the launcher had not bound us: the kernel cuts a mask to the cpuset. */
+static unsigned int cores_unbound(void)
+{
+	cpu_set_t bound[CPUS_MAX / CPU_SETSIZE], all[CPUS_MAX / CPU_SETSIZE];
+	unsigned int cores;
+
+	memset(all, 0xff, sizeof(all));
+	if (sched_getaffinity(0, sizeof(bound), bound) || sched_setaffinity(0, sizeof(all), all))
+		return cores_allowed();
+	cores = cores_allowed();
+	sched_setaffinity(0, sizeof(bound), bound);
+	return cores;
+}
+
+unsigned int cores_of_rank(void)
+{
+	uint64_t share;
+
+	if (ranks()->here == 1)
+		return cores_allowed();
+	share = tighter(cores_unbound(), ranks()->cores) / ranks()->here;
+	return (unsigned int)tighter(cores_allowed(), share ?: 1);
 }

@@ -5,15 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/ranks.h"
 #include "base/units.h"
 
 /* Not an option of `filch run`: `filch replay` sets it. */
 #define REPLAY_VARIABLE "FILCH_REPLAY"
 #define FIELD(member) .offset = offsetof(struct options, member)
+
+#define LEASE_NS (5 * SEC)
+#define LEASE_MIN_NS (100 * MSEC)
+#define LEASE_MAX_NS (3600 * SEC)
+/* A scheduler's ranks can start far apart, and a shared file system be slow to show a file. */
+#define JOIN_WAIT_NS (30 * SEC)
+#define RANK_JOIN_WAIT_NS (120 * SEC)
 
 const struct option_spec option_specs[] = {
 	{ "workers", "FILCH_WORKERS", 'w', OPTION_COUNT, FIELD(workers), .most = WORKERS_MAX,
@@ -38,11 +47,11 @@ const struct option_spec option_specs[] = {
 	{ "task-limit", "FILCH_TASK_LIMIT", 0, OPTION_TIME, FIELD(task_limit_ns), .inherited = true,
 	  .value_name = "TIME", .help = "fail a task that runs longer, such as 90s" },
 	{ "time-limit", "FILCH_TIME_LIMIT", 0, OPTION_TIME, FIELD(time_limit_ns),
-	  .needs_job = "the work would be lost at the limit", .value_name = "TIME",
+	  .needs_job = "the work would be lost at the limit", .or_join = true, .value_name = "TIME",
 	  .help = "save and exit 75 by then, such as 1.5h" },
 	{ "stop-signal", "FILCH_STOP_SIGNAL", 0, OPTION_SIGNAL, FIELD(stop_signal),
-	  .needs_job = "the work would be lost at the signal", .value_name = "NAME",
-	  .help = "save and exit 75 on it, such as USR1" },
+	  .needs_job = "the work would be lost at the signal", .or_join = true,
+	  .value_name = "NAME", .help = "save and exit 75 on it, such as USR1" },
 	{ "blob-memory", "FILCH_BLOB_MEMORY", 0, OPTION_SIZE, FIELD(blob_memory), .inherited = true,
 	  .value_name = "SIZE", .help = "memory for blobs (default: half)" },
 	{ "accept-build", "FILCH_ACCEPT_BUILD", 0, OPTION_FLAG, FIELD(accept_build),
@@ -54,6 +63,20 @@ const struct option_spec option_specs[] = {
 	  .help = "run in one process, for a debugger" },
 	{ "verify", "FILCH_VERIFY", 0, OPTION_FLAG, FIELD(verify), .inherited = true,
 	  .help = "run some tasks twice, and compare" },
+	{ "listen", "FILCH_LISTEN", 0, OPTION_ADDRESS, FIELD(listen), .value_name = "ADDR[:PORT]",
+	  .help = "start a cluster, or rejoin it" },
+	{ "join", "FILCH_JOIN", 0, OPTION_PLACE, FIELD(join), .value_name = "ADDR:PORT|DIR",
+	  .help = "add this node to a cluster" },
+	{ "secret", "FILCH_SECRET", 0, OPTION_PATH, FIELD(secret), .value_name = "FILE",
+	  .help = "the cluster's secret (default: the job's)" },
+	{ "stdout", "FILCH_STDOUT", 0, OPTION_PATH, FIELD(stdout_file), .value_name = "FILE",
+	  .help = "write standard output to FILE" },
+	{ "orphans", "FILCH_ORPHANS", 0, OPTION_ORPHANS, FIELD(orphans), .inherited = true,
+	  .value_name = "POLICY", .help = "inherit (the default) or salvage" },
+	{ "lease", "FILCH_LEASE", 0, OPTION_TIME, FIELD(lease_ns), .inherited = true,
+	  .value_name = "TIME", .help = "a node silent this long is dead (default: 5s)" },
+	{ "join-wait", "FILCH_JOIN_WAIT", 0, OPTION_TIME, FIELD(join_wait_ns), .inherited = true,
+	  .value_name = "TIME", .help = "try to join for this long (default: 30s)" },
 	{ 0 }
 };
 
@@ -87,6 +110,7 @@ static void __attribute__((constructor(101))) withdraw(void)
 	const char *replay = getenv(REPLAY_VARIABLE);
 
 	path_start();
+	ranks();
 	replaying |= replay && !strcmp(replay, "1");
 	unsetenv(REPLAY_VARIABLE);
 	for (const struct option_spec *spec = option_specs; spec->name; spec++) {
@@ -110,9 +134,30 @@ static const struct option_spec *spec_at(size_t offset)
 
 #define SPEC(member) spec_at(offsetof(struct options, member))
 
+/* A folder whose name ends like an address can be written with a slash. */
+static bool names_folder(const char *text)
+{
+	const char *colon = strrchr(text, ':');
+
+	return strchr(text, '/') || !colon || !colon[1] || colon[1 + strspn(colon + 1, DIGITS)];
+}
+
 const char *options_job_named(void)
 {
-	return text_of(SPEC(job));
+	const char *join = text_of(SPEC(join));
+
+	return text_of(SPEC(job)) ?: join && names_folder(join) ? join : NULL;
+}
+
+bool options_cluster_named(void)
+{
+	return !replaying && (text_of(SPEC(listen)) || text_of(SPEC(join)) ||
+			      (text_of(SPEC(job)) && ranks()->all > 1));
+}
+
+const char *options_stdout_named(void)
+{
+	return replaying ? NULL : text_of(SPEC(stdout_file));
 }
 
 /* Names the option as the user spelt it. */
@@ -167,6 +212,24 @@ static int parse_path(const struct option_spec *spec, const char *text, char **p
 {
 	*path = path_absolute(text);
 	return *path ? 0 : wrong(spec, text, "the name is too long");
+}
+
+static int parse_place(const struct option_spec *spec, const char *text, char **place)
+{
+	bool folder = names_folder(text);
+
+	if (spec->kind == OPTION_PLACE && folder && !(is_ip(text) && access(text, F_OK)))
+		return parse_path(spec, text, place);
+	*place = xformat("%s", text);
+	return judge(spec, text, check_address(text, spec->kind == OPTION_PLACE));
+}
+
+static int parse_orphans(const struct option_spec *spec, const char *text, unsigned int *policy)
+{
+	*policy = strcasecmp(text, "salvage") ? ORPHANS_INHERIT : ORPHANS_SALVAGE;
+	if (*policy == ORPHANS_INHERIT && strcasecmp(text, "inherit") != 0)
+		return wrong(spec, text, "give inherit or salvage");
+	return 0;
 }
 
 /* In a list, colons part the names, and a backslash protects a colon or a backslash. */
@@ -235,6 +298,11 @@ static int parse(const struct option_spec *spec, const char *text, void *field)
 		return judge(spec, text, read_signal(text, field));
 	case OPTION_PATH:
 		return parse_path(spec, text, field);
+	case OPTION_ADDRESS:
+	case OPTION_PLACE:
+		return parse_place(spec, text, field);
+	case OPTION_ORPHANS:
+		return parse_orphans(spec, text, field);
 	default:
 		return parse_list(spec, text, field);
 	}
@@ -266,15 +334,36 @@ static int check_job_is_named(const struct options *opt, const struct option_spe
 
 	if (opt->job || !spec->needs_job || !text_of(spec) || (spec->kind == OPTION_FLAG && !*flag))
 		return 0;
+	if (opt->join && spec->or_join)
+		return 0;
 	why = xformat("%s; name a job folder with --job", spec->needs_job);
 	status = wrong(spec, text_of(spec), why);
 	free(why);
 	return status;
 }
 
+static int check_cluster(const struct options *opt)
+{
+	const struct option_spec *asked = opt->join ? SPEC(join) : SPEC(listen);
+
+	if (opt->lease_ns < LEASE_MIN_NS || opt->lease_ns > LEASE_MAX_NS)
+		return wrong(SPEC(lease_ns), text_of(SPEC(lease_ns)),
+			     "give a time from 100ms to 1h");
+	if (!opt->listen && !opt->join)
+		return 0;
+	if (opt->serial)
+		return wrong(asked, text_of(asked),
+			     "a serial run is one process; leave out --serial, or the cluster");
+	if (!opt->secret && !options_job_named())
+		return wrong(
+			asked, text_of(asked),
+			"a cluster needs a secret; name the job's folder with --job, or a file with --secret");
+	return 0;
+}
+
 static int check_together(const struct options *opt)
 {
-	int status = 0;
+	int status = check_cluster(opt);
 
 	for (const struct option_spec *spec = option_specs; !status && spec->name; spec++)
 		status = check_job_is_named(opt, spec);
@@ -292,6 +381,7 @@ static void settle_replay(struct options *opt)
 {
 	opt->replay = opt->serial = true;
 	opt->fresh = false;
+	opt->listen = opt->join = opt->stdout_file = NULL;
 }
 
 int options_read(struct options *opt)
@@ -299,13 +389,15 @@ int options_read(struct options *opt)
 	int status = 0;
 
 	withdraw();
-	*opt = (struct options){ .cores = cores_allowed(), .overhead = 0.01 };
-	opt->workers = opt->cores < WORKERS_MAX ? opt->cores : WORKERS_MAX;
+	*opt = (struct options){ .cores = cores_allowed(), .overhead = 0.01, .lease_ns = LEASE_NS };
+	opt->workers = MIN(cores_of_rank(), WORKERS_MAX);
+	opt->join_wait_ns = ranks()->all > 1 ? RANK_JOIN_WAIT_NS : JOIN_WAIT_NS;
+	opt->cluster = options_cluster_named();
 	for (const struct option_spec *spec = option_specs; spec->name; spec++)
 		if (!status && text_of(spec))
 			status = parse(spec, text_of(spec), (char *)opt + spec->offset);
 	if (!opt->blob_memory)
-		opt->blob_memory = memory_allowed() / 2;
+		opt->blob_memory = memory_allowed() / 2 / ranks()->here;
 	if (replaying && opt->job)
 		settle_replay(opt);
 	if (!status)
@@ -329,7 +421,7 @@ static char *export_text(const struct option_spec *spec, const void *field)
 	const struct path_list *list = field;
 	char *text = NULL;
 
-	if (spec->kind == OPTION_PATH)
+	if (spec->kind == OPTION_PATH || spec->kind == OPTION_PLACE)
 		return xformat("%s", *(const char *const *)field);
 	if (spec->kind != OPTION_PATHS)
 		return xformat("%s", text_of(spec));
@@ -357,6 +449,7 @@ void options_export(const struct options *opt)
 		export(spec->variable, text);
 		free(text);
 	}
+	ranks_pass_on();
 }
 
 void options_export_replay(const char *job)

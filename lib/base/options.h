@@ -34,7 +34,7 @@ struct options {
 	int stop_signal;		       /* 0 for none */
 	uint64_t blob_memory; /* never 0: the default is half of the memory that we may use */
 	bool cluster;	      /* one was asked for, or a scheduler started several of us */
-	const char *listen, *join, *secret; /* NULL if not given */
+	const char *listen, *join, *secret; /* NULL if not given; join is a folder if absolute */
 	const char *stdout_file;	    /* NULL for the lead's own standard output */
 	unsigned int orphans;		    /* enum orphans */
 	uint64_t lease_ns, join_wait_ns;    /* never 0 */
@@ -52,7 +52,10 @@ enum option_kind {
 	OPTION_NAMES,
 	OPTION_TIME,
 	OPTION_SIZE,
-	OPTION_SIGNAL
+	OPTION_SIGNAL,
+	OPTION_ADDRESS,
+	OPTION_PLACE, /* an address with its port, or a folder */
+	OPTION_ORPHANS
 };
 
 struct option_spec {
@@ -63,6 +66,7 @@ struct option_spec {
 	unsigned int most;     /* of an OPTION_COUNT */
 	bool inherited;	       /* by the programs that this one starts */
 	const char *needs_job; /* why, if the option is refused without --job */
+	bool or_join;	       /* --join will do for that: the other nodes keep the work */
 	const char *value_name, *help;
 };
 
@@ -81,11 +85,16 @@ void options_export(const struct options *opt);
 /* Have the program to be executed replay the job at @job, an absolute path. */
 void options_export_replay(const char *job);
 
-/* The folder that the environment names for a job, or NULL. Works before main. */
-const char *options_job_named(void);
+/* What the environment says, unchecked. These work before main, after priority 101. */
+const char *options_job_named(void); /* the folder of --job, or else of --join, or NULL */
+bool options_cluster_named(void);
+const char *options_stdout_named(void); /* as it was spelt, or NULL */
 
 /* The cores that the affinity mask and the cgroups' quotas allow. */
 unsigned int cores_allowed(void);
+
+/* Our part of those, when a launcher has started several of us on this machine. */
+unsigned int cores_of_rank(void);
 
 /* The quota alone, or 0 for none, from files like /proc/self/cgroup and mountinfo. */
 unsigned int cores_in_quota(const char *cgroups, const char *mounts);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "base/units.h"
 
+#include <arpa/inet.h>
 #include <locale.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -185,4 +186,26 @@ const char *read_signal(const char *text, int *number)
 	default:
 		return NULL;
 	}
+}
+
+bool is_ip(const char *text)
+{
+	struct in6_addr ip;
+
+	return inet_pton(AF_INET, text, &ip) > 0 || inet_pton(AF_INET6, text, &ip) > 0;
+}
+
+const char *check_address(const char *text, bool to_dial)
+{
+	const char *colon = strrchr(text, ':'), *bracket = strchr(text, ']');
+	bool has_port = colon && (bracket ? colon > bracket : colon == strchr(text, ':'));
+	unsigned long port = has_port ? strtoul(colon + 1, NULL, 10) : 0;
+
+	if (strpbrk(text, "/ \t\r\n") || (has_port && colon == text) || !text[strspn(text, DIGITS)])
+		return "give a host's name or address, such as 10.0.0.1:7000 or 0.0.0.0:7000";
+	if (has_port && (!colon[1] || colon[1 + strspn(colon + 1, DIGITS)] || port > UINT16_MAX))
+		return "give a port from 0 to 65535";
+	if (to_dial && !port)
+		return "give the port that the cluster listens on, as in 10.0.0.1:7000 or [::1]:7000";
+	return NULL;
 }

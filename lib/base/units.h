@@ -14,4 +14,8 @@ const char *read_size(const char *text, uint64_t *bytes);
 /* A signal that can ask a job to stop. */
 const char *read_signal(const char *text, int *number);
 
+/* The form of HOST, HOST:PORT, [IPV6]:PORT or IPV6. Only one @to_dial needs a port. */
+const char *check_address(const char *text, bool to_dial);
+bool is_ip(const char *text);
+
 #endif

@@ -39,7 +39,7 @@ void watch_start(void)
 /* After the options' constructor, and before those of the program. */
 static void __attribute__((constructor(102))) watch_from_the_start(void)
 {
-	if (options_job_named())
+	if (options_job_named() || options_cluster_named())
 		watch_start();
 }
 

@@ -22,7 +22,7 @@ void print_run_options(void)
 			printf("  -%c, ", spec->letter);
 		else
 			printf("      ");
-		printf("%-19s %-18s %s\n", usage, spec->variable, spec->help);
+		printf("%-20s %-17s %s\n", usage, spec->variable, spec->help);
 		free(usage);
 	}
 }
