@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "node/home.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
@@ -51,28 +52,8 @@ static void at_exit(int status, void *unused)
 		report_stats();
 }
 
-static int open_job(void)
-{
-	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
-	int status = redo_open(&node.job, &node.opt);
-
-	if (!status)
-		status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
-	if (status)
-		return status;
-	archive_loaded(&node.loose);
-	if (node.opt.replay)
-		return failure_recall() ?
-			       0 :
-			       refuse(EX_DATAERR, "%s has no failed task to replay", node.job.path);
-	status = saver_start(&node.job, &source);
-	node.saving = !status;
-	return status;
-}
-
 static int open_node(void)
 {
-	const char *temporary = getenv("TMPDIR");
 	int status;
 
 	node.driver = getpid();
@@ -81,15 +62,11 @@ static int open_node(void)
 		node.opt.workers = 1;
 		pool_guard();
 	}
-	if (!status && node.opt.job)
-		status = job_open(&node.job, &node.opt);
 	if (!status)
-		status = heap_open(node.opt.blob_memory, node.opt.job ? node.opt.job :
-							 temporary    ? temporary :
-									"/var/tmp");
+		status = heap_open(node.opt.blob_memory, home_spill());
 	archive_start(&(struct archive_rules){ node.opt.overhead, redo_drops });
 	if (!status && node.opt.job)
-		status = open_job();
+		status = home_open();
 	if (status)
 		return status;
 	stop_listen_for_deadlines();
