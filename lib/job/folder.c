@@ -35,6 +35,12 @@ static bool is_record(const char *name)
 	return false;
 }
 
+static bool is_output(const char *name)
+{
+	return !strcmp(name, JOB_STDOUT) ||
+	       !strncmp(name, JOB_DRAFT_PREFIX, strlen(JOB_DRAFT_PREFIX));
+}
+
 static bool is_file_systems(const char *name)
 {
 	return !strcmp(name, ".") || !strcmp(name, "..") || !strcmp(name, "lost+found") ||
@@ -79,7 +85,8 @@ int folder_survey(int dir, struct folder_survey *survey)
 
 		if (is_file_systems(name) || fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW))
 			continue;
-		if (!S_ISREG(st.st_mode) || !(lock || is_record(name) || store_owns(name))) {
+		if (!S_ISREG(st.st_mode) ||
+		    !(lock || is_record(name) || is_output(name) || store_owns(name))) {
 			if (!survey->foreign)
 				survey->foreign = xformat("%s", name);
 			continue;
@@ -116,7 +123,7 @@ int folder_wipe(int dir)
 	if (!stream)
 		return -errno;
 	while (!err && (entry = readdir(stream)))
-		if (store_owns(entry->d_name))
+		if (store_owns(entry->d_name) || is_output(entry->d_name))
 			err = remove_file(dir, entry->d_name);
 	closedir(stream);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(records); i++)
