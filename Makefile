@@ -5,6 +5,7 @@
 #   make test      every test; T=folder or T=folder/program picks some
 #   make lint      format, static analysis, warnings as errors, layering
 #   make bench     the speed table; ROWS="fib launch" picks rows
+#   make module    filch.ko; see module/module.mk
 #   make install   under $(DESTDIR)$(PREFIX)
 
 VERSION := 0.1.0
@@ -19,7 +20,7 @@ OBJCOPY ?= objcopy
 
 PACKAGES := libpmemobj liburing libxxhash jansson libdw libssl libcrypto
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -pthread -lm
-DEFINES := -D_GNU_SOURCE -DFILCH_VERSION='"$(VERSION)"' -Ilib -Ilib/include
+DEFINES := -D_GNU_SOURCE -DFILCH_VERSION='"$(VERSION)"' -Ilib -Ilib/include -Imodule/include
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wformat=2 -Wwrite-strings $(WERROR)
 C_WARNINGS := $(WARNINGS) -Wstrict-prototypes -Wmissing-prototypes
 COMPILE = $(CC) -std=gnu11 $(DEFINES) $(C_WARNINGS) $(OWN_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -118,5 +119,5 @@ install: $(SHARED) $(B)/lib/libfilch.a $(COMMAND)
 clean:
 	$(RM) -r $(B)
 
-include tests/tests.mk $(wildcard tools/*.mk tools/*/*.mk)
+include tests/tests.mk module/module.mk $(wildcard tools/*.mk tools/*/*.mk)
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

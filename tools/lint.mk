@@ -7,9 +7,9 @@ TIDIED := $(addprefix tidy/,$(filter %.c %.cc,$(CODE)))
 .PHONY: lint lint-format lint-scripts lint-layers lint-warnings $(TIDIED)
 
 lint:
-	tools/packages.sh install build test lint
+	tools/packages.sh install build test lint vm
 	$(MAKE) -k $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) \
-		lint-format lint-scripts lint-layers lint-warnings $(TIDIED)
+		lint-format lint-scripts lint-layers lint-warnings lint-module $(TIDIED)
 
 lint-format:
 	clang-format --dry-run --Werror $(CODE)

@@ -26,6 +26,12 @@ needs() {
 			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas \
 			libbz2-dev=header:bzlib.h
 		;;
+	vm)
+		echo qemu-system-x86=program:qemu-system-x86_64 busybox-static=static:busybox \
+			kmod=program:kmod cpio=program:cpio xz-utils=program:xz socat=program:socat \
+			iproute2=program:ip ndctl=program:ndctl gcc-12=program:gcc-12 \
+			libelf-dev=library:libelf sparse=program:sparse
+		;;
 	lint)
 		echo clang-format=program:clang-format clang-tidy=program:clang-tidy \
 			shellcheck=program:shellcheck libomp-dev=clang-header:omp.h
@@ -41,6 +47,7 @@ present() {
 	name=${1#*:}
 	case $1 in
 	program:*) command -v "$name" ;;
+	static:*) command -v "$name" && ! ldd "$(command -v "$name")" ;;
 	library:*) pkg-config --exists "$name" ;;
 	header:*) cc -E -include "$name" -x c /dev/null ;;
 	clang-header:*) clang -E -include "$name" -x c /dev/null ;;
