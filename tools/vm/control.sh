@@ -43,6 +43,6 @@ continue) kill -CONT "$pid" && qmp cont ;;
 cut) qmp set_link '"name": "wire", "up": false' ;;
 mend) qmp set_link '"name": "wire", "up": true' ;;
 reset) touch "$folder/$guest.reset" && kill -KILL "$pid" ;;
-kill) kill -KILL "$pid" ;;
+kill) touch "$folder/$guest.killed" && kill -KILL "$pid" ;;
 *) usage ;;
 esac

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# vm.sh [-k 6.1|6.12] [-n 1|2] [-b BUILD] [-d FOLDER] [-m MEMORY] [-t SECONDS] [-f] [--] COMMAND...
+# vm.sh [-k 6.1|6.12] [-n 1|2] [-b BUILD] [-d FOLDER] [-m MEMORY] [-t SECONDS] [-fr] COMMAND...
 #
 # Boot one or two guests with filch.ko, and run COMMAND as root in each. docs/rig.md has the rest.
 set -euo pipefail
@@ -9,10 +9,12 @@ set -euo pipefail
 readonly TAINTED=123 TIMED_OUT=124 LOST=125
 # What a kernel prints when it is hurt. A panic that a test asked for, or an OOM kill, is not.
 readonly HURT='WARNING:|BUG[: ]|Oops|general protection|cut here|Objects remaining|still has objects|detected stall|blocked for more than|waiting for .* to become free|Kernel panic - not syncing: ([^s]|s[^y]|sy[^s])|^rig: '
+# A guest that shares its host's cores, or is paused, must not take its clocks for broken.
+readonly BOOT='console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=reliable'
 
 here=$(realpath "$(dirname "$0")")
 source=$(realpath "$here/../..")
-version=${KERNEL:-6.1} count=1 build=${B:-$source/build} run='' memory=1G limit=600
+version=${KERNEL:-6.1} count=1 build=${B:-$source/build} run='' memory=1G limit=600 reboots=''
 debug='slub_debug=FZP,filch_report,pid,kmalloc-cg-192,kmalloc-cg-256'
 
 usage() {
@@ -20,7 +22,7 @@ usage() {
 	exit 64
 }
 
-while getopts k:n:b:d:m:t:f option; do
+while getopts k:n:b:d:m:t:fr option; do
 	case $option in
 	k) version=$OPTARG ;;
 	n) count=$OPTARG ;;
@@ -29,6 +31,7 @@ while getopts k:n:b:d:m:t:f option; do
 	m) memory=$OPTARG ;;
 	t) limit=$OPTARG ;;
 	f) debug= ;;
+	r) reboots=yes ;;
 	*) usage ;;
 	esac
 done
@@ -97,7 +100,13 @@ describe() {
 	export_folder shared shared
 }
 
-# Run guest $1, again after each reset. Its exit status is left in $1.status.
+boots_again() {
+	[ ! -e "$1.killed" ] && ((SECONDS < limit)) || return 1
+	rm "$1.reset" 2>/dev/null ||
+		{ [ -n "$reboots" ] && [ -s "$1.console" ] && ! grep -qE "rig-status=|$HURT" "$1.console"; }
+}
+
+# Run guest $1, for as many boots as it takes. Its exit status is left in $1.status.
 guest() {
 	local boot=0 left
 
@@ -106,11 +115,10 @@ guest() {
 	relay "$1" err >&2 &
 	until [ -p "$1.out" ] && [ -p "$1.err" ]; do sleep 0.01; done
 	exec 3>"$1.out" 4>"$1.err"
-	while ((boot++ == 0)) || rm "$1.reset" 2>/dev/null; do
+	while ((boot++ == 0)) || boots_again "$1"; do
 		left=$((limit - SECONDS))
-		timeout --foreground -s KILL $((left > 0 ? left : 1)) qemu-system-x86_64 "${options[@]}" -append \
-			"console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check tsc=reliable $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" ||
-			true
+		timeout --foreground -s KILL $((left > 0 ? left : 1)) qemu-system-x86_64 "${options[@]}" \
+			-append "$BOOT $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" || true
 	done
 	exec 3>&- 4>&-
 	wait
@@ -140,12 +148,12 @@ status_of() {
 clean_up() {
 	local file
 
-	rm -f ./*.reset
+	touch {1,2}.killed
 	for file in [12].pid; do
 		[ -e "${file%.pid}.status" ] || kill -KILL "$(cat "$file" 2>/dev/null)" 2>/dev/null || true
 	done
 	wait
-	rm -f [12].{out,err,qmp,pid} initrd.cpio
+	rm -f [12].{out,err,qmp,pid,killed} initrd.cpio
 	[ -z "$temporary" ] || rm -rf "$run"
 }
 
@@ -161,7 +169,7 @@ temporary=
 [ -n "$run" ] || run=$(mktemp -d -t filch-vm-XXXXXX) temporary=yes
 mkdir -p "$run/shared"
 cd "$run"
-rm -f [12].{out,err,qmp,pid,console,status,reset}
+rm -f [12].{out,err,qmp,pid,console,status,reset,killed}
 trap clean_up EXIT
 trap 'exit 130' INT TERM HUP
 pack "$@"
