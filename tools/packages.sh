@@ -24,7 +24,9 @@ needs() {
 		echo g++=program:g++ clang=program:clang spin=program:spin \
 			lld=program:ld.lld gdb=program:gdb valgrind=program:valgrind \
 			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas \
-			libbz2-dev=header:bzlib.h
+			libbz2-dev=header:bzlib.h iproute2=program:ip openmpi-bin=program:mpirun \
+			slurm-client=program:sbatch slurmctld=daemon:slurmctld slurmd=daemon:slurmd \
+			munge=daemon:munged
 		;;
 	vm)
 		echo qemu-system-x86=program:qemu-system-x86_64 busybox-static=static:busybox \
@@ -47,6 +49,7 @@ present() {
 	name=${1#*:}
 	case $1 in
 	program:*) command -v "$name" ;;
+	daemon:*) PATH=$PATH:/usr/sbin command -v "$name" ;;
 	static:*) command -v "$name" && ! ldd "$(command -v "$name")" ;;
 	library:*) pkg-config --exists "$name" ;;
 	header:*) cc -E -include "$name" -x c /dev/null ;;
@@ -77,3 +80,13 @@ echo "Installing$missing"
 as_root apt-get -qq update
 # shellcheck disable=SC2086 # one word a package
 as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $missing
+
+# Debian starts what it installs. The tests run daemons of their own.
+for package in $missing; do
+	case $package in
+	slurmctld | slurmd | munge)
+		as_root systemctl --quiet disable --now "$package" 2>/dev/null ||
+			as_root service "$package" stop >/dev/null 2>&1 || true
+		;;
+	esac
+done

@@ -15,6 +15,7 @@
 /* The copy of the output, and how the name of a lead's draft of it starts. */
 #define JOB_STDOUT "filch.out"
 #define JOB_DRAFT_PREFIX ".filch-out-"
+#define JOB_SBATCH "filch.sbatch"
 
 struct folder_survey {
 	char *foreign; /* a name that is not a job's, to be freed, or NULL */

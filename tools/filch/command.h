@@ -11,6 +11,10 @@
 int command_run(int argc, char **argv);
 int command_replay(int argc, char **argv);
 int command_status(int argc, char **argv);
+int command_output(int argc, char **argv);
+int command_sbatch(int argc, char **argv);
+int command_sbatch_steward(int argc, char **argv);
+int command_sbatch_rank(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_clean(int argc, char **argv);
 
@@ -40,6 +44,9 @@ bool view_vanished(void);
 
 const char *view_text(const json_t *view, const char *member);
 bool view_is(const json_t *view, enum job_state state);
+
+/* Print the output that @job has kept, from byte *@at on. Returns 0, or -errno of reading. */
+int print_output(const char *job, uint64_t *at);
 
 /* The real paths of the jobs that this user has started, in order. */
 struct path_list known_jobs(void);

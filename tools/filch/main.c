@@ -5,6 +5,7 @@
 
 #include "base/path.h"
 #include "command.h"
+#include "sbatch.h"
 
 static const struct command {
 	const char *name;
@@ -12,20 +13,25 @@ static const struct command {
 	const char *usage, *help;
 } commands[] = {
 	{ "run", command_run, "[OPTION]... -- PROG [ARG]...", "run a filch program, or resume it" },
+	{ "sbatch", command_sbatch, "[OPTION]... -- PROG [ARG]...", "run it as a Slurm job" },
 	{ "replay", command_replay, "JOB [-- WRAPPER...]", "run the task that crashed, by itself" },
 	{ "status", command_status, "[--json] JOB", "show a job, live or afterwards" },
+	{ "output", command_output, "[--follow] JOB", "print a job's output" },
 	{ "jobs", command_jobs, "[--json]", "list your job folders" },
 	{ "clean", command_clean, "[--finished | JOB...]", "remove job folders" },
+	{ STEWARD, command_sbatch_steward, NULL, NULL },
+	{ RANK, command_sbatch_rank, NULL, NULL },
 };
 
 int print_help(void)
 {
 	puts("Usage:");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(commands) && commands[i].usage; i++)
 		printf("  filch %-6s %-29s %s\n", commands[i].name, commands[i].usage,
 		       commands[i].help);
 	puts("  filch --help | --version\n\nOptions of run, and the variables that do the same:");
 	print_run_options();
+	puts("\nsbatch takes those, the options of Slurm's sbatch, --max-requeues N and --print-script.");
 	puts("\nExit status: the program's own; 75 stopped and resumable; 70 a task has failed;\n"
 	     "65 the job folder belongs to another program or input; 74 storage; 64 wrong usage.\n"
 	     "See filch(1).");
