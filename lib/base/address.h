@@ -3,6 +3,8 @@
 #ifndef BASE_ADDRESS_H
 #define BASE_ADDRESS_H
 
+#include <netinet/in.h>
+
 #include "base/base.h"
 
 struct address {
@@ -29,5 +31,19 @@ const char *address_text(const struct address *address);
  * freed. Without a port they get @port. Returns NULL, or why @text is of no use.
  */
 const char *address_resolve(const char *text, uint16_t port, struct address **found, size_t *count);
+
+bool address_is_v4(const struct address *address);
+bool address_is_wildcard(const struct address *address);
+
+/* An address as the socket calls take it. */
+union socket_address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+/* Returns the size of what it put in @raw. */
+socklen_t address_to_socket(const struct address *address, union socket_address *raw);
+struct address address_from_socket(const struct sockaddr *raw);
 
 #endif

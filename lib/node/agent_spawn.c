@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The agent as a process: cut loose from what the user set up, and bound to the driver's life. */
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -10,6 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "node/agent.h"
 
 /* How long the last commit may take, once the driver is gone. */
@@ -107,17 +107,6 @@ static _Noreturn void become_agent(const struct agent_setup *setup, struct lifel
 	follow_driver(line);
 	agent_serve(setup, line->socket);
 	_exit(0);
-}
-
-/* In a program started with a standard stream closed, printf() must not reach the agent. */
-static int above_stdio(int fd)
-{
-	int moved = fd > STDERR_FILENO ? -1 : fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-
-	if (moved < 0)
-		return fd;
-	close(fd);
-	return moved;
 }
 
 pid_t agent_spawn(const struct agent_setup *setup, int *socket)
