@@ -26,5 +26,6 @@ void row_checkpoint(void);
 void row_heat(void);
 void row_blob(void);
 void row_sort(void);
+void row_module(void);
 
 #endif

@@ -28,6 +28,7 @@ static const struct row {
 	{ "heat", row_heat },
 	{ "blob", row_blob },
 	{ "sort", row_sort },
+	{ "module", row_module },
 };
 
 static unsigned int nr_met, nr_missed;

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* The kernel module's rows, from one run of guest/module.c on the kernel that KERNEL names. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench.h"
+
+#define REPORT_LEAST_TIMES 100
+#define FENCE_MOST_MS 5
+#define FORK_MOST_PERCENT 1
+
+static double figure(const struct prog *rig, const char *name)
+{
+	char *lines = xformat("\n%s", rig->out), *start = xformat("\n%s ", name);
+
+	CHECK_HAS(lines, start);
+	return strtod(strstr(lines, start) + strlen(start), NULL);
+}
+
+void row_module(void)
+{
+	struct prog *rig = CHECK_EXIT(prog_start(in_source("tools/vm/vm.sh"), "-b", built("."),
+						 "-f", "-m2G", built("tools/bench/guest/module")),
+				      0);
+	double sooner = figure(rig, "pidfd") / figure(rig, "report");
+	double fence = figure(rig, "fence"), cost = figure(rig, "fork-cost");
+
+	report("a 512 MiB crash: report against pidfd", xformat("%.0fx", sooner),
+	       xformat(">= %dx", REPORT_LEAST_TIMES), sooner >= REPORT_LEAST_TIMES,
+	       xformat("%.2f ms and %.0f ms", figure(rig, "report"), figure(rig, "pidfd")));
+	report("lease expiry to workers killed", xformat("%.2f ms", fence),
+	       xformat("< %d ms", FENCE_MOST_MS), fence < FENCE_MOST_MS,
+	       xformat("median; slowest %.2f ms", figure(rig, "slowest-fence")));
+	report("fork and exit, module loaded", xformat("%+.1f%%", cost),
+	       xformat("< %d%%", FORK_MOST_PERCENT), cost < FORK_MOST_PERCENT,
+	       xformat("%+.1f%% to %+.1f%%, of %.2f ms", figure(rig, "fork-low"),
+		       figure(rig, "fork-high"), figure(rig, "fork")));
+}
