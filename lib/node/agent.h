@@ -23,6 +23,16 @@ struct agent_setup {
  */
 pid_t agent_spawn(const struct agent_setup *setup, int *socket);
 
+/* The same way of starting serves the agent of lease.h too. */
+struct agent_role {
+	const char *name;
+	int keep; /* a descriptor that stays open */
+	/* In the agent. The stream on @socket ends with the driver, and so must this. */
+	void (*serve)(const void *setup, int socket);
+};
+
+pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *socket);
+
 /* In the agent: carry out the orders that come on @socket, to their end. */
 void agent_serve(const struct agent_setup *setup, int socket);
 

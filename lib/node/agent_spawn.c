@@ -96,20 +96,21 @@ static void follow_driver(struct lifeline *line)
 	prctl(PR_SET_PDEATHSIG, watched ? SIGCONT : SIGKILL);
 }
 
-static _Noreturn void become_agent(const struct agent_setup *setup, struct lifeline *line)
+static _Noreturn void become_agent(const struct agent_role *role, const void *setup,
+				   struct lifeline *line)
 {
-	const int keep[] = { STDERR_FILENO, setup->job.dir, line->socket, line->pidfd };
+	const int keep[] = { STDERR_FILENO, role->keep, line->socket, line->pidfd };
 
 	inputs_pause();
-	prctl(PR_SET_NAME, "filch-agent");
+	prctl(PR_SET_NAME, role->name);
 	reset_signals();
 	close_others(keep, ARRAY_SIZE(keep));
 	follow_driver(line);
-	agent_serve(setup, line->socket);
+	role->serve(setup, line->socket);
 	_exit(0);
 }
 
-pid_t agent_spawn(const struct agent_setup *setup, int *socket)
+pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *socket)
 {
 	struct lifeline line = { .driver = getpid() };
 	sigset_t all, old;
@@ -128,7 +129,7 @@ pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 	pthread_sigmask(SIG_SETMASK, &all, &old);
 	pid = (pid_t)syscall(SYS_clone, 0UL, 0UL, 0UL, 0UL, 0UL);
 	if (!pid)
-		become_agent(setup, &line);
+		become_agent(role, setup, &line);
 	if (pid < 0)
 		pid = -errno;
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
@@ -141,4 +142,16 @@ pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 	else
 		*socket = above_stdio(ends[0]);
 	return pid;
+}
+
+static void serve_job(const void *setup, int socket)
+{
+	agent_serve(setup, socket);
+}
+
+pid_t agent_spawn(const struct agent_setup *setup, int *socket)
+{
+	const struct agent_role role = { "filch-agent", setup->job.dir, serve_job };
+
+	return agent_spawn_as(&role, setup, socket);
 }

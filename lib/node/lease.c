@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+/* The driver's side: it tells the agent where to send, shows it life, and replaces it. */
+#include "node/lease.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/fd.h"
+#include "node/agent.h"
+#include "node/lease_agent.h"
+
+/* Between looks at the agent, which cost a system call. */
+#define CHECK_EVERY (10 * MSEC)
+
+static struct {
+	struct lease_board *board; /* NULL unless started */
+	pid_t pid;
+	int socket; /* open while there is a pid */
+	uint64_t checked;
+	bool warned;
+} lease;
+
+static int spawn(void)
+{
+	const struct agent_role role = { "filch-lease", lease.board->driver_stat, lease_serve };
+	pid_t pid = agent_spawn_as(&role, lease.board, &lease.socket);
+
+	lease.pid = MAX(pid, 0);
+	return MIN(pid, 0);
+}
+
+static void forget_agent(void)
+{
+	if (lease.pid)
+		close(lease.socket);
+	lease.pid = 0;
+}
+
+static bool agent_lives(void)
+{
+	if (lease.pid && waitpid(lease.pid, NULL, WNOHANG | __WALL))
+		forget_agent();
+	return lease.pid;
+}
+
+static int cannot_start(int error)
+{
+	return refuse(EX_OSERR, "cannot start the agent that renews this node's lease: %s",
+		      strerror(error));
+}
+
+int lease_start(void)
+{
+	struct lease_board *board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE,
+					 MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	int err;
+
+	if (board == MAP_FAILED)
+		return cannot_start(errno);
+	lease.board = board;
+	board->key = pulse_key();
+	/* Not open(), which would take it for one of the program's inputs. */
+	board->driver_stat = above_stdio(
+		(int)syscall(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY | O_CLOEXEC));
+	board->serial = clock_ns(CLOCK_REALTIME);
+	err = spawn();
+	if (!err)
+		return 0;
+	lease_detach();
+	return cannot_start(-err);
+}
+
+void lease_aim(uint64_t node, const struct endpoint *targets, size_t count, uint64_t lease_ns)
+{
+	struct lease_board *board = lease.board;
+	struct lease_aim *aim;
+
+	if (!board)
+		return;
+	count = MIN(count, LEASE_TARGETS_MAX);
+	board->stepped = now_ns();
+	aim = &board->aims[board->version % 2];
+	if (aim->node == node && aim->lease_ns == lease_ns && aim->count == count &&
+	    (!count || !memcmp(aim->targets, targets, count * sizeof(*targets))))
+		return;
+	aim = &board->aims[(board->version + 1) % 2];
+	aim->node = node;
+	aim->lease_ns = lease_ns;
+	aim->count = count;
+	if (count)
+		memcpy(aim->targets, targets, count * sizeof(*targets));
+	board->version++;
+	if (lease.pid)
+		send(lease.socket, "", 1, MSG_NOSIGNAL);
+}
+
+void lease_step(uint64_t now)
+{
+	int err;
+
+	if (!lease.board)
+		return;
+	atomic_store_explicit(&lease.board->stepped, now, memory_order_relaxed);
+	if (now - lease.checked < CHECK_EVERY)
+		return;
+	lease.checked = now;
+	if (agent_lives())
+		return;
+	err = spawn();
+	if (err && !lease.warned)
+		cannot_start(-err);
+	lease.warned = err;
+}
+
+pid_t lease_agent(void)
+{
+	return lease.pid;
+}
+
+void lease_stop(void)
+{
+	if (agent_lives()) {
+		kill(lease.pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(lease.pid, NULL, __WALL));
+	}
+	lease_detach();
+}
+
+void lease_detach(void)
+{
+	if (!lease.board)
+		return;
+	forget_agent();
+	if (lease.board->driver_stat >= 0)
+		close(lease.board->driver_stat);
+	munmap(lease.board, sizeof(*lease.board));
+	lease.board = NULL;
+}
