@@ -354,6 +354,9 @@ static int check_cluster(const struct options *opt)
 	if (opt->serial)
 		return wrong(asked, text_of(asked),
 			     "a serial run is one process; leave out --serial, or the cluster");
+	if (opt->join && opt->redo.count)
+		return wrong(SPEC(redo), text_of(SPEC(redo)),
+			     "a node that joins follows the cluster; give it when you start that");
 	if (!opt->secret && !options_job_named())
 		return wrong(
 			asked, text_of(asked),

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/id.h"
 
@@ -14,11 +15,16 @@
 
 /* An mpirun may start its daemons with srun, whose variables then count those: srun comes last. */
 static const struct launcher {
-	const char *all, *here, *cores;
+	const char *all, *here, *own, *cores;
+	const char *names[2]; /* of a launch; without the first, it cannot be told from others */
 } launchers[] = {
-	{ "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", NULL },
-	{ "PMI_SIZE", "MPI_LOCALNRANKS", NULL },
-	{ "SLURM_STEP_NUM_TASKS", NULL, "SLURM_CPUS_ON_NODE" },
+	{ "OMPI_COMM_WORLD_SIZE",
+	  "OMPI_COMM_WORLD_LOCAL_SIZE",
+	  "OMPI_COMM_WORLD_RANK",
+	  NULL,
+	  { "PMIX_NAMESPACE", "OMPI_MCA_orte_precondition_transports" } },
+	{ "PMI_SIZE", "MPI_LOCALNRANKS", "PMI_RANK", NULL, { "SLURM_STEP_ID" } },
+	{ "SLURM_STEP_NUM_TASKS", NULL, "SLURM_PROCID", "SLURM_CPUS_ON_NODE", { "SLURM_STEP_ID" } },
 };
 
 static struct ranks found;
@@ -49,15 +55,13 @@ static unsigned int slurm_tasks_here(void)
 	return 0;
 }
 
-static uint64_t name_launch(void)
+static uint64_t name_launch(const struct launcher *by)
 {
-	static const char *const names[] = {
-		"SLURM_JOB_ID",	  "SLURM_STEP_ID", "SLURM_RESTART_COUNT",
-		"PMIX_NAMESPACE", "PMI_SIZE",	   "OMPI_COMM_WORLD_SIZE"
-	};
+	const char *names[] = { "SLURM_JOB_ID", "SLURM_RESTART_COUNT", by->all, by->names[0],
+				by->names[1] };
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(names) && names[i]; i++) {
 		const char *text = getenv(names[i]) ?: "";
 
 		sum = checksum(text, strlen(text) + 1, sum);
@@ -74,16 +78,18 @@ static void find(void)
 	found = (struct ranks){ .all = 1, .here = 1 };
 	while (by < end && !number_in(by->all))
 		by++;
-	if (by == end || number_in(by->all) == 1)
+	if (by == end)
 		return;
-	snprintf(mark, sizeof(mark), "%016" PRIx64, name_launch());
+	snprintf(mark, sizeof(mark), "%016" PRIx64, name_launch(by));
 	if (taken && !strcmp(taken, mark))
 		return;
 	found.all = number_in(by->all);
-	found.here = number_in(by->here) ?: slurm_tasks_here() ?: 1;
+	found.here = MIN(found.all, number_in(by->here) ?: slurm_tasks_here() ?: 1);
+	found.own = number_in(by->own);
 	found.cores = number_in(by->cores);
-	found.launch = name_launch();
-	marked = !setenv(MARK, mark, 1);
+	found.launch = getenv(by->names[0]) ? name_launch(by) : 0;
+	found.allocation = strtoull(getenv("SLURM_JOB_ID") ?: "", NULL, 10);
+	marked = found.all > 1 && !setenv(MARK, mark, 1);
 }
 
 const struct ranks *ranks(void)

@@ -5,11 +5,13 @@
 
 #include "base/base.h"
 
-/* Each count is 1 without a launcher, and in a program that a filch program started. */
+/* Without a launcher, and in a program that a filch program started, we are all alone. */
 struct ranks {
 	unsigned int all, here; /* in this launch, and of those on this machine */
+	unsigned int own;	/* our number among all */
 	unsigned int cores;	/* that those here have between them; 0 if it does not say */
-	uint64_t launch;	/* the same in all of them; 0 without a launcher */
+	uint64_t launch;     /* the same in all of them, and in no others; 0 if it does not say */
+	uint64_t allocation; /* Slurm's job, which keeps its number when it is requeued; or 0 */
 };
 
 /* The first call, before main, marks the environment for the programs that this one starts. */

@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #include "base/path.h"
+#include "base/ranks.h"
+#include "job/annex.h"
 #include "job/manifest.h"
 #include "store/store.h"
 
@@ -24,8 +27,9 @@
 /* Above the numbers that programs pick for themselves, and below the usual limit of 1024. */
 #define KEPT_FD_MIN 900
 
-static const char *const records[] = { JOB_SBATCH ".new", JOB_SBATCH,	       JOB_STATUS ".new",
-				       JOB_STATUS,	  JOB_MANIFEST ".new", JOB_MANIFEST };
+static const char *const records[] = { JOB_SBATCH ".new",   JOB_SBATCH,	       JOB_STATUS ".new",
+				       JOB_STATUS,	    JOB_ROSTER ".new", JOB_ROSTER,
+				       JOB_MANIFEST ".new", JOB_MANIFEST };
 
 static bool is_record(const char *name)
 {
@@ -47,9 +51,14 @@ static bool is_file_systems(const char *name)
 	       !strncmp(name, ".nfs", strlen(".nfs"));
 }
 
-static DIR *list(int dir)
+static bool is_secret(const char *name)
 {
-	int fd = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	return !strcmp(name, JOB_SECRET) || !strcmp(name, JOB_SECRET ".new");
+}
+
+DIR *folder_list(int dir, const char *name)
+{
+	int fd = openat(dir, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	DIR *stream = fd < 0 ? NULL : fdopendir(fd);
 
 	if (!stream && fd >= 0)
@@ -67,9 +76,37 @@ static bool has_manifest(int dir)
 	return ours;
 }
 
+static bool has_only_annexes(int dir)
+{
+	DIR *stream = folder_list(dir, JOB_NODES);
+	struct dirent *entry;
+
+	if (!stream)
+		return false;
+	do
+		entry = readdir(stream);
+	while (entry && (is_file_systems(entry->d_name) || annex_is_named(entry->d_name)));
+	closedir(stream);
+	return !entry;
+}
+
+static int survey_annex(int dir, const char *name, void *arg)
+{
+	struct folder_survey *whole = arg, part;
+	int err = folder_survey(dir, &part);
+
+	if (part.foreign && !whole->foreign)
+		whole->foreign = xformat("%s/%s", name, part.foreign);
+	free(part.foreign);
+	whole->files += part.files;
+	whole->segments += part.segments;
+	whole->bytes += part.bytes;
+	return err;
+}
+
 int folder_survey(int dir, struct folder_survey *survey)
 {
-	DIR *stream = list(dir);
+	DIR *stream = folder_list(dir, ".");
 	char *doubtful = NULL;
 	struct dirent *entry;
 	bool locked = false;
@@ -85,8 +122,12 @@ int folder_survey(int dir, struct folder_survey *survey)
 
 		if (is_file_systems(name) || fstatat(dir, name, &st, AT_SYMLINK_NOFOLLOW))
 			continue;
-		if (!S_ISREG(st.st_mode) ||
-		    !(lock || is_record(name) || is_output(name) || store_owns(name))) {
+		if (!strcmp(name, JOB_NODES) && has_only_annexes(dir)) {
+			doubtful = doubtful ?: xformat("%s", name);
+			continue;
+		}
+		if (!S_ISREG(st.st_mode) || !(lock || is_record(name) || is_secret(name) ||
+					      is_output(name) || store_owns(name))) {
 			if (!survey->foreign)
 				survey->foreign = xformat("%s", name);
 			continue;
@@ -94,12 +135,14 @@ int folder_survey(int dir, struct folder_survey *survey)
 		if (is_record(name) && st.st_size && !doubtful)
 			doubtful = xformat("%s", name);
 		locked |= lock;
-		survey->files++;
+		survey->files += !is_secret(name);
 		survey->segments += store_owns(name);
 		survey->bytes += (uint64_t)st.st_blocks * 512;
 	}
 	err = -errno;
 	closedir(stream);
+	if (!err)
+		err = annexes_visit(dir, survey_annex, survey);
 
 	/* Anyone may have a job.json or a status.json. */
 	if (doubtful && !survey->foreign && !locked && !survey->segments && !has_manifest(dir))
@@ -114,14 +157,25 @@ static int remove_file(int dir, const char *name)
 	return unlinkat(dir, name, 0) && errno != ENOENT ? -errno : 0;
 }
 
+/* One that stays, under a lock that lingers, has another key than the next job's. */
+static int wipe_annex(int dir, const char *name, void *top)
+{
+	int err = annex_remove(*(int *)top, name);
+
+	(void)dir;
+	return err == -EBUSY ? 0 : err;
+}
+
 int folder_wipe(int dir)
 {
-	DIR *stream = list(dir);
+	DIR *stream = folder_list(dir, ".");
 	struct dirent *entry;
-	int err = 0;
+	int err;
 
 	if (!stream)
 		return -errno;
+	err = annexes_visit(dir, wipe_annex, &dir);
+	unlinkat(dir, JOB_NODES, AT_REMOVEDIR);
 	while (!err && (entry = readdir(stream)))
 		if (store_owns(entry->d_name) || is_output(entry->d_name))
 			err = remove_file(dir, entry->d_name);
@@ -129,6 +183,14 @@ int folder_wipe(int dir)
 	for (size_t i = 0; !err && i < ARRAY_SIZE(records); i++)
 		err = remove_file(dir, records[i]);
 	return err;
+}
+
+int folder_empty(int dir)
+{
+	return folder_wipe(dir)				   ?:
+		       remove_file(dir, JOB_SECRET ".new") ?:
+		       remove_file(dir, JOB_SECRET)	   ?:
+							     remove_file(dir, JOB_LOCK);
 }
 
 char *folder_read(int dir, const char *name, size_t *size)
@@ -197,6 +259,22 @@ bool folder_driver(int dir, pid_t *pid)
 	return held;
 }
 
+enum hold folder_hold(int dir)
+{
+	char *text, *launch;
+	bool earlier;
+	size_t size;
+	pid_t pid;
+
+	if (!folder_driver(dir, &pid))
+		return UNHELD;
+	text = ranks()->allocation && ranks()->launch ? folder_read(dir, JOB_LOCK, &size) : NULL;
+	earlier = text && strtoull(text, &launch, 10) == ranks()->allocation &&
+		  strtoull(launch, NULL, 16) != ranks()->launch;
+	free(text);
+	return earlier ? LINGERING : HELD;
+}
+
 /* An exiting process loses its executable first, and its locks after all its memory. */
 static bool is_exiting(pid_t pid)
 {
@@ -240,7 +318,16 @@ int folder_announce(int dir, struct kept_fd *kept)
 		return -errno;
 	/* Moved first: closing any descriptor of the file drops a record lock. */
 	*kept = fd_keep(fd);
-	return fcntl(kept->fd, F_SETLK, &lock) ? -errno : 0;
+	if (fcntl(kept->fd, F_SETLK, &lock))
+		return errno == EACCES ? -EAGAIN : -errno;
+	if (lseek(kept->fd, 0, SEEK_END) > 0 &&
+	    (ftruncate(kept->fd, 0) || lseek(kept->fd, 0, SEEK_SET)))
+		return -errno;
+	/* For folder_hold(). Without it, the lock is merely taken to be a live one. */
+	if (ranks()->allocation && ranks()->launch)
+		dprintf(kept->fd, "%" PRIu64 " %016" PRIx64 "\n", ranks()->allocation,
+			ranks()->launch);
+	return 0;
 }
 
 struct kept_fd fd_keep(int fd)

@@ -9,9 +9,14 @@
 #ifndef JOB_FOLDER_H
 #define JOB_FOLDER_H
 
+#include <dirent.h>
+
 #include "job/job.h"
 
 #define JOB_LOCK "filch.lock"
+#define JOB_ROSTER "cluster.json"
+#define JOB_SECRET "cluster.secret"
+#define JOB_NODES "nodes"
 /* The copy of the output, and how the name of a lead's draft of it starts. */
 #define JOB_STDOUT "filch.out"
 #define JOB_DRAFT_PREFIX ".filch-out-"
@@ -23,11 +28,20 @@ struct folder_survey {
 	uint64_t bytes; /* on the disk */
 };
 
-/* Those that return an int return 0 or -errno. */
+/* Those that return an int return 0 or -errno. A survey takes in the annexes. */
 int folder_survey(int dir, struct folder_survey *survey);
 
-/* Remove the job's files, JOB_LOCK apart. A crash leaves no segment without its manifest. */
+/*
+ * Remove the job's files and annexes, apart from JOB_LOCK and JOB_SECRET, which nodes that are
+ * starting may be using. A crash leaves no segment without its manifest.
+ */
 int folder_wipe(int dir);
+
+/* Remove those two as well. */
+int folder_empty(int dir);
+
+/* The folder @name below @dir, or NULL and errno. */
+DIR *folder_list(int dir, const char *name);
 
 /* A whole file and a NUL, to be freed, or NULL and errno. */
 char *folder_read(int dir, const char *name, size_t *size);
@@ -40,6 +54,15 @@ int folder_write(int dir, const char *name, const char *text, bool durable);
  * driver: closing JOB_LOCK would drop its lock.
  */
 bool folder_driver(int dir, pid_t *pid);
+
+enum hold {
+	UNHELD,
+	LINGERING, /* by an earlier launch of our own Slurm job: its machine may be dead */
+	HELD
+};
+
+/* The same question. */
+enum hold folder_hold(int dir);
 
 /* Take the exclusion, waiting for a run that is dying. Returns 0, or a status after saying why. */
 int folder_take(int dir, const char *path);
@@ -56,7 +79,7 @@ struct kept_fd fd_keep(int fd);
 bool fd_still_kept(const struct kept_fd *kept);
 void fd_release(struct kept_fd *kept);
 
-/* Be the folder's driver until @lock is released. */
+/* Be the folder's driver until @lock is released. -EAGAIN means that another is. */
 int folder_announce(int dir, struct kept_fd *lock);
 
 /* The folder of links to this user's jobs, to be freed, or NULL if there is no home. */

@@ -4,14 +4,10 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/path.h"
 #include "job/manifest.h"
-
-struct note {
-	struct sighting seen;
-	char paths[INPUT_NOTE_MAX - sizeof(struct sighting)]; /* the path, then the real one */
-};
 
 struct input_table input_table;
 
@@ -51,11 +47,16 @@ struct input *inputs_find(const char *path)
 	return idmap_get(&input_table.inputs, key_of(path));
 }
 
+static bool was_written(struct id real, uint64_t before)
+{
+	const struct output *output = idmap_get(&input_table.outputs, real);
+
+	return output && output->when < before;
+}
+
 bool input_is_exempt(const struct input *input)
 {
-	const struct output *output = idmap_get(&input_table.outputs, input->real);
-
-	return input->excused || (output && output->when < input->first.when);
+	return input->excused || was_written(input->real, input->first.when);
 }
 
 bool inputs_is_output(const char *path)
@@ -76,8 +77,15 @@ static bool is_excused(const char *path)
 	return false;
 }
 
+bool inputs_is_exempt(const char *path, const char *real, uint64_t when)
+{
+	return is_excused(path) || is_excused(real) || was_written(key_of(real), when);
+}
+
 static void excuse(const char *path)
 {
+	if (is_excused(path))
+		return;
 	excused.paths = xrealloc(excused.paths, (excused.count + 1) * sizeof(*excused.paths));
 	excused.paths[excused.count++] = xformat("%s", path);
 }
@@ -104,7 +112,7 @@ static bool adds_nothing(const struct input *input, const struct sighting *seen)
 
 	if (input_is_exempt(input) || first->content.kind == CONTENT_UNSTEADY)
 		return true;
-	return first->content.kind == seen->content.kind &&
+	return !first->heard && first->content.kind == seen->content.kind &&
 	       first->content.stamp == seen->content.stamp && first->when <= seen->when &&
 	       !(seen->spelt & ~first->spelt);
 }
@@ -121,11 +129,40 @@ bool inputs_known(const char *path, const struct sighting *seen)
 	return known;
 }
 
+bool contents_clash(const struct content *a, const struct content *b)
+{
+	return a->kind != CONTENT_UNSTEADY && b->kind != CONTENT_UNSTEADY && content_change(a, b);
+}
+
+/* Returns whether the manifest's line has changed. */
+static bool add_again(struct input *input, const struct sighting *seen)
+{
+	struct sighting *first = &input->first;
+	bool differs = content_change(&first->content, &seen->content);
+	bool news = (differs && first->content.kind != CONTENT_UNSTEADY) ||
+		    (seen->spelt & ~first->spelt) ||
+		    (first->when == NEVER && seen->when != NEVER) ||
+		    (first->elsewhere && !seen->elsewhere);
+
+	first->spelt |= seen->spelt;
+	if (seen->when < first->when)
+		first->when = seen->when;
+	/* As a crash would: no result of this read is stored or sent, and the job can resume. */
+	if (first->heard && !forward && !input_is_exempt(input) &&
+	    contents_clash(&first->content, &seen->content))
+		_exit(hearsay_clash(input->path, &first->content, &seen->content));
+	if (differs)
+		first->content = (struct content){ .kind = CONTENT_UNSTEADY };
+	else if (!seen->heard)
+		first->content = seen->content;
+	first->heard &= seen->heard;
+	first->elsewhere &= seen->elsewhere;
+	return news;
+}
+
 static void add_input(const char *path, const char *real, const struct sighting *seen)
 {
 	struct input *input = inputs_find(path);
-	struct sighting *first;
-	bool differs;
 
 	if (!input) {
 		input = xalloc(sizeof(*input));
@@ -135,20 +172,14 @@ static void add_input(const char *path, const char *real, const struct sighting 
 		input->excused = is_excused(path) || is_excused(real);
 		idmap_put(&input_table.inputs, key_of(path), input);
 		input_table.changed |= !input_is_exempt(input);
-		return;
-	}
-	first = &input->first;
-	differs = content_change(&first->content, &seen->content);
-	if (differs || (seen->spelt & ~first->spelt) ||
-	    (first->when == NEVER && seen->when != NEVER)) {
+	} else if (add_again(input, seen)) {
 		free(input->line);
 		input->line = NULL;
 		input_table.changed = true;
+	} else {
+		return;
 	}
-	first->content = differs ? (struct content){ .kind = CONTENT_UNSTEADY } : seen->content;
-	first->spelt |= seen->spelt;
-	if (seen->when < first->when)
-		first->when = seen->when;
+	hearsay_log(path, &input->first);
 }
 
 static struct output *output_at(const char *path, uint64_t when)
@@ -167,8 +198,11 @@ static struct output *output_at(const char *path, uint64_t when)
 
 static void add_output(const char *path, const char *real, const struct sighting *seen)
 {
-	struct output *output = output_at(real, seen->when);
+	struct output *output;
 
+	if (!inputs_is_output(path))
+		hearsay_log(path, seen);
+	output = output_at(real, seen->when);
 	output_at(path, seen->when);
 	if (seen->use == USE_WRITE && !output->line) {
 		output->line = text_of_json(bytes_to_json(real), 0);
@@ -176,16 +210,33 @@ static void add_output(const char *path, const char *real, const struct sighting
 	}
 }
 
-static void send_note(const char *path, const char *real, const struct sighting *seen)
+void note_send(void (*send)(const void *note, size_t size), const struct sighting *seen,
+	       const char *path, const char *more)
 {
-	struct note note;
+	struct input_note note;
 	char *end = stpcpy(note.paths, path) + 1;
 
 	memcpy(&note.seen, seen, sizeof(*seen));
-	if (strlen(path) + strlen(real) + 2 > sizeof(note.paths))
-		real = "";
-	end = stpcpy(end, real) + 1;
-	forward(&note, (size_t)(end - (char *)&note));
+	if (strlen(path) + strlen(more) + 2 > sizeof(note.paths))
+		more = "";
+	end = stpcpy(end, more) + 1;
+	send(&note, (size_t)(end - (char *)&note));
+}
+
+const char *note_unpack(struct input_note *note, const void *data, size_t size)
+{
+	const char *more;
+	size_t room;
+
+	if (size <= sizeof(note->seen) || size > sizeof(*note))
+		return NULL;
+	memcpy(note, data, size);
+	room = size - sizeof(note->seen);
+	more = note->paths + strnlen(note->paths, room) + 1;
+	if (more >= note->paths + room || note->paths[room - 1] || note->paths[0] != '/' ||
+	    note->seen.content.kind > CONTENT_UNSTEADY)
+		return NULL;
+	return more;
 }
 
 void inputs_add(const char *path, const char *real, const struct sighting *seen)
@@ -193,7 +244,7 @@ void inputs_add(const char *path, const char *real, const struct sighting *seen)
 	/* Under the lock, so that no other thread finds the file known before the note is out. */
 	inputs_lock();
 	if (forward)
-		send_note(path, real, seen);
+		note_send(forward, seen, path, real);
 	if (seen->use == USE_READ)
 		add_input(path, real, seen);
 	else
@@ -210,18 +261,11 @@ void inputs_forward(void (*send)(const void *note, size_t size))
 
 void inputs_note(const void *data, size_t size)
 {
-	const char *real;
-	struct note note;
-	size_t room;
-
+	struct input_note note;
 	/* A worker's memory is not to be trusted. */
-	if (size <= sizeof(note.seen) || size > sizeof(note))
-		return;
-	memcpy(&note, data, size);
-	room = size - sizeof(note.seen);
-	real = note.paths + strnlen(note.paths, room) + 1;
-	if (real >= note.paths + room || note.paths[room - 1] || note.paths[0] != '/' ||
-	    note.seen.content.kind > CONTENT_UNSTEADY)
+	const char *real = note_unpack(&note, data, size);
+
+	if (!real)
 		return;
 	inputs_pause();
 	inputs_add(note.paths, *real ? real : note.paths, &note.seen);

@@ -7,6 +7,7 @@
 #ifndef JOB_INPUTS_H
 #define JOB_INPUTS_H
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "job/content.h"
@@ -25,6 +26,7 @@ enum use {
 	USE_READ,
 	USE_WRITE,
 	USE_TEMPORARY, /* a write under a name that will not come again */
+	USE_EXCUSED,   /* by --output; only in a note to another node */
 };
 
 struct sighting {
@@ -36,7 +38,22 @@ struct sighting {
 	 */
 	uint64_t when;
 	struct content content;
+	bool heard;	/* from another node, and not yet read here */
+	bool elsewhere; /* heard, and this node has no such file */
 };
+
+/* A sighting on its way to the driver, or to another node. */
+struct input_note {
+	struct sighting seen;
+	char paths[INPUT_NOTE_MAX - sizeof(struct sighting)]; /* the file's, then one more */
+};
+
+/* @more is left empty if it does not fit. */
+void note_send(void (*send)(const void *note, size_t size), const struct sighting *seen,
+	       const char *path, const char *more);
+
+/* Returns the second path, or NULL if the @size bytes at @data are no note. */
+const char *note_unpack(struct input_note *note, const void *data, size_t size);
 
 struct input {
 	struct sighting first;
@@ -77,6 +94,20 @@ extern struct input_table input_table;
 struct input *inputs_find(const char *path);
 bool input_is_exempt(const struct input *input);
 
+/* The same for a file that is not in the table, if it were read at @when. */
+bool inputs_is_exempt(const char *path, const char *real, uint64_t when);
+
+/* Whether two nodes that saw these would compute different things. */
+bool contents_clash(const struct content *a, const struct content *b);
+
+/* hearsay.c */
+
+/* The table has learnt something, which the other nodes of a cluster must hear. */
+void hearsay_log(const char *path, const struct sighting *seen);
+
+/* Say that the file differs between two nodes, and return the exit status. */
+int hearsay_clash(const char *path, const struct content *theirs, const struct content *ours);
+
 /* watch.c */
 
 /* Whether this thread's calls are the program's, in a process that has a job. */
@@ -105,11 +136,25 @@ struct content stdin_content(void);
 
 /* resume.c, between inputs_pause() and inputs_resume() */
 
+/* @path for a message. */
+const char *input_shown(const char *path);
+
+/* Where the way from the folder @start to @path leads from ours, if that is elsewhere; or NULL. */
+const char *input_moved(char to[PATH_MAX], const char *path, const char *start);
+
+/* Exempt what the options and the shell make outputs. Before all else; it may be repeated. */
+void inputs_begin(const struct options *opt);
+
 /*
+ * These return 0, or a status after saying which input of the job at @path changed.
+ *
  * Fill the table from the options, and from the manifest @saved or, without one, from the
- * arguments. Returns 0, or a status after saying which input of the job at @path changed.
+ * arguments. A @guest's job is a cluster's, which knows of the arguments and of main's files.
  */
-int inputs_open(const struct options *opt, const json_t *saved, const char *path);
+int inputs_open(const struct options *opt, const json_t *saved, const char *path, bool guest);
+
+/* Add the inputs in the manifest of another node of the job, which may have run @abroad. */
+int inputs_merge(const struct options *opt, const json_t *saved, const char *path, bool abroad);
 
 /* Write the manifest's members for the table, and warn of what rules a resume out. */
 void inputs_save(FILE *to, const char *path);

@@ -6,10 +6,12 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/path.h"
-#include "job/folder.h"
+#include "job/annex.h"
+#include "job/gather.h"
 #include "job/inputs.h"
 #include "job/manifest.h"
 #include "job/program.h"
@@ -20,6 +22,7 @@ static struct {
 	bool made; /* the folder, by this start */
 	bool replay;
 	struct kept_fd dir, lock;
+	const struct job_guest *guest; /* NULL unless the job is another node's */
 	json_t *tasks;
 	char *members; /* those of the manifest that never change; NULL if none is written */
 } own;
@@ -74,7 +77,14 @@ static int open_folder(const char *path)
 	if (fd < 0)
 		return unusable("open", -errno);
 	own.dir = fd_keep(fd);
-	return folder_take(own.dir.fd, own.path);
+	return 0;
+}
+
+static int take_folder(const char *path)
+{
+	return open_folder(path)			 ?:
+		       folder_take(own.dir.fd, own.path) ?:
+							   annexes_await(own.dir.fd, own.path);
 }
 
 static int survey_folder(struct folder_survey *survey)
@@ -89,6 +99,35 @@ static int survey_folder(struct folder_survey *survey)
 			"%s holds other files than a job's, such as %s; name a new or empty folder, or move them",
 			quoted(own.path), quoted(survey->foreign));
 	free(survey->foreign);
+	return status;
+}
+
+static int claim(bool overlooked, bool *got)
+{
+	struct folder_survey survey;
+	int status, err;
+
+	if ((flock(own.dir.fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK) ||
+	    folder_hold(own.dir.fd) || annexes_hold(own.dir.fd) > (overlooked ? LINGERING : UNHELD))
+		return 0;
+	status = survey_folder(&survey);
+	if (status)
+		return status;
+	/* An flock on a folder does not reach other machines over NFS. This lock does. */
+	err = folder_announce(own.dir.fd, &own.lock);
+	*got = !err;
+	return err && err != -EAGAIN ? unusable("write to", err) : 0;
+}
+
+int job_claim(const char *path, bool overlooked, bool *got)
+{
+	int status;
+
+	own.path = path_short(path);
+	*got = false;
+	status = open_folder(path) ?: claim(overlooked, got);
+	if (!*got)
+		job_detach(&(struct job){ 0 });
 	return status;
 }
 
@@ -114,19 +153,46 @@ static int read_manifest(bool has_segments, json_t **saved)
 		      quoted(own.path), state == MANIFEST_NONE ? "missing or empty" : "damaged");
 }
 
+/* The cluster has accepted its build, and its tasks say which of our results that has cost. */
+static int compare_with_guest(const json_t *saved)
+{
+	if (u64_from_json(json_object_get(saved, "key")) != own.guest->key)
+		return refuse(
+			EX_DATAERR,
+			"%s holds another job than the cluster's; name another folder, or drop that job with --fresh",
+			quoted(own.path));
+	if (!own.guest->descends(own.guest->tasks, json_object_get(saved, "tasks")))
+		return refuse(
+			EX_DATAERR,
+			"%s has dropped results that the cluster still counts; start the cluster from this folder, or drop it with --fresh",
+			quoted(own.path));
+	return 0;
+}
+
 static int identify(struct job *job, const struct options *opt, const json_t *saved)
 {
+	const struct job_guest *guest = own.guest;
 	json_t *now = program_describe(saved);
-	bool any_build = opt->accept_build || opt->replay;
-	int status = saved ? program_compare(saved, now, own.path, any_build) : 0;
+	bool any_build = opt->accept_build || opt->replay || guest;
+	int status = saved && guest ? compare_with_guest(saved) : 0;
 
+	if (!status && saved)
+		status = program_compare(saved, now, own.path, any_build);
 	job->resumed = saved;
 	job->rebuilt = saved && program_rebuilt(saved, now);
-	own.tasks = json_incref(json_object_get(saved, "tasks"));
-	job->key = saved ? u64_from_json(json_object_get(saved, "key")) : random_u64();
+	own.tasks = json_incref(guest ? guest->tasks : json_object_get(saved, "tasks"));
+	job->key = saved ? u64_from_json(json_object_get(saved, "key")) :
+		   guest ? guest->key :
+			   random_u64();
 	json_object_set_new(now, "key", u64_to_json(job->key));
+	if (opt->cluster)
+		json_object_set_new(now, "host", bytes_to_json(job_host()));
 	own.members = text_of_json(now, JSON_EMBED);
-	return status ? status : inputs_open(opt, saved, own.path);
+	if (!status)
+		status = inputs_open(opt, saved, own.path, guest);
+	if (!status && guest && guest->stands_in)
+		return gather(opt, guest->top, job->key);
+	return status || !saved ? status : gather(opt, opt->job, job->key);
 }
 
 static char *manifest_text(void)
@@ -169,12 +235,14 @@ static void touch_manifest(void)
 }
 
 /* The first step that alters the folder. */
-static int move_in(const struct job *job)
+static int move_in(const struct job *job, bool claimed)
 {
-	int err = faccessat(own.dir.fd, ".", W_OK, AT_EACCESS) ?
-			  -errno :
-			  folder_announce(own.dir.fd, &own.lock);
+	int err = faccessat(own.dir.fd, ".", W_OK, AT_EACCESS) ? -errno : 0;
 
+	if (!err && !claimed)
+		err = folder_announce(own.dir.fd, &own.lock);
+	if (!err && !own.guest)
+		unlinkat(own.dir.fd, JOB_ROSTER, 0);
 	if (!err && !job->resumed)
 		err = folder_wipe(own.dir.fd);
 	if (!err && !job->resumed)
@@ -186,7 +254,8 @@ static int open_job(struct job *job, const struct options *opt)
 {
 	struct folder_survey survey;
 	json_t *saved = NULL;
-	int status = open_folder(opt->job);
+	bool claimed = fd_still_kept(&own.lock);
+	int status = claimed ? 0 : take_folder(opt->job);
 
 	if (!status)
 		status = survey_folder(&survey);
@@ -195,13 +264,19 @@ static int open_job(struct job *job, const struct options *opt)
 	if (!status)
 		status = identify(job, opt, saved);
 	json_decref(saved);
-	return status || own.replay ? status : move_in(job);
+	return status || own.replay ? status : move_in(job, claimed);
 }
 
 int job_open(struct job *job, const struct options *opt)
 {
+	return job_open_as(job, opt, NULL);
+}
+
+int job_open_as(struct job *job, const struct options *opt, const struct job_guest *guest)
+{
 	int status;
 
+	own.guest = guest;
 	own.path = path_short(opt->job);
 	own.replay = opt->replay;
 	*job = (struct job){ .path = own.path };
@@ -215,7 +290,7 @@ int job_open(struct job *job, const struct options *opt)
 		free(own.members);
 		own.members = NULL;
 	} else {
-		path_real(own.real, opt->job);
+		path_real(own.real, guest && guest->top ? guest->top : opt->job);
 		registry_add(own.real);
 		touch_manifest();
 	}
@@ -225,7 +300,7 @@ int job_open(struct job *job, const struct options *opt)
 
 void job_withdraw(const struct job *job)
 {
-	if (job->resumed)
+	if (job->resumed || own.guest)
 		return;
 	registry_forget(own.real);
 	folder_wipe(own.dir.fd);
@@ -259,19 +334,42 @@ static void add_library(const char *path)
 	watch_path(path, SPELT_ABSOLUTE, 0);
 }
 
+void job_watch(const struct options *opt)
+{
+	inputs_pause();
+	watch_start();
+	inputs_begin(opt);
+	inputs_resume();
+}
+
+int job_do_without(const struct options *opt, bool guest)
+{
+	int status;
+
+	inputs_pause();
+	status = inputs_open(opt, NULL, NULL, guest);
+	inputs_resume();
+	return status;
+}
+
+void job_look_around(void)
+{
+	inputs_pause();
+	stdin_check();
+	program_late_libraries(add_library);
+	inputs_resume();
+}
+
 static bool manifest_changed(void)
 {
 	bool changed;
 
 	if (!own.members)
 		return false;
-	inputs_pause();
-	stdin_check();
-	program_late_libraries(add_library);
+	job_look_around();
 	inputs_lock();
 	changed = input_table.changed;
 	inputs_unlock();
-	inputs_resume();
 	return changed;
 }
 

@@ -33,6 +33,43 @@ struct job {
  */
 int job_open(struct job *job, const struct options *opt);
 
+/*
+ * Lock the folder at @path for job_open() if that takes no waiting, and if no node holds an annex;
+ * locks that linger there may be @overlooked. Returns as job_open(), and *@got tells the rest.
+ */
+int job_claim(const char *path, bool overlooked, bool *got);
+
+/* A job that exists already, in a cluster or in a folder that we cannot have. */
+struct job_guest {
+	uint64_t key;
+	struct json_t *tasks;
+	/* Whether results that were stored under @older tasks can be judged by the others. */
+	bool (*descends)(const struct json_t *tasks, const struct json_t *older);
+	const char *top; /* if the folder is an annex: of which */
+	bool stands_in;	 /* for the holder of top, and so needs all the stores there */
+};
+
+/* As job_open(), for a folder that is new or else must be of @guest's job. */
+int job_open_as(struct job *job, const struct options *opt, const struct job_guest *guest);
+
+/* For a node of a cluster: watch the inputs from now on, before or without a folder. */
+void job_watch(const struct options *opt);
+
+/* For one that will have no folder: take in the inputs that are named. Returns as job_open(). */
+int job_do_without(const struct options *opt, bool guest);
+
+/* Notice the inputs that no call shows: standard input, and libraries that were loaded late. */
+void job_look_around(void);
+
+/* The store of another node that job_open() has found in the folder, and whose inputs it has. */
+struct job_store {
+	char *path;	   /* absolute */
+	const char *annex; /* its name below the job folder, or NULL if it is not ours to remove */
+	struct json_t *tasks; /* NULL if it is not this job's */
+};
+
+const struct job_store *job_stores(size_t *count);
+
 /* Right after job_open(), for a start that is refused after all: remove what that call made. */
 void job_withdraw(const struct job *job);
 
@@ -88,7 +125,16 @@ struct worker_status {
 	bool master;
 };
 
+struct member_status {
+	uint64_t start; /* random, and the same in all nodes of one cluster */
+	uint64_t id;
+	char address[64];
+	bool lead;
+	pid_t lease_agent;
+};
+
 struct job_status {
+	const struct member_status *member; /* NULL outside a cluster */
 	enum job_state state;
 	pid_t driver, agent;
 	bool protected;
@@ -99,6 +145,9 @@ struct job_status {
 
 /* The text of JOB_STATUS, to be freed. */
 char *job_status_text(const struct job_status *status);
+
+/* This machine's name, as job folders record it. */
+const char *job_host(void);
 
 /* The word for @state in JOB_STATUS. */
 const char *job_state_name(enum job_state state);

@@ -99,16 +99,23 @@ static json_t *describe_build(const json_t *saved)
 	return build;
 }
 
-json_t *program_describe(const json_t *saved)
+json_t *program_command(void)
 {
 	json_t *command = json_array();
+
+	for (char **argument = arguments; *argument; argument++)
+		json_array_append_new(command, bytes_to_json(*argument));
+	return command;
+}
+
+json_t *program_describe(const json_t *saved)
+{
 	char program[PATH_MAX];
 
 	path_real(program, "/proc/self/exe");
-	for (char **argument = arguments; *argument; argument++)
-		json_array_append_new(command, bytes_to_json(*argument));
-	return json_pack("{so so so}", "command", command, "program", bytes_to_json(program),
-			 "build", describe_build(json_object_get(saved, "build")));
+	return json_pack("{so so so}", "command", program_command(), "program",
+			 bytes_to_json(program), "build",
+			 describe_build(json_object_get(saved, "build")));
 }
 
 /* NULL for the same build, else what happened to *@object. */

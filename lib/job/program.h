@@ -8,6 +8,7 @@
 
 /* As they were before main could alter them, ending with NULL. */
 char *const *program_arguments(void);
+json_t *program_command(void);
 
 /* An object with "command", "program" and "build". @saved, an earlier one, can save reading. */
 json_t *program_describe(const json_t *saved);

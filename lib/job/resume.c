@@ -17,6 +17,7 @@ struct earlier {
 	const char *job;	       /* for messages */
 	char *start;		       /* the working folder of the start that wrote it */
 	const struct path_list *named; /* by --input, this time */
+	bool merging, abroad;	       /* it was another node; on another machine */
 };
 
 static bool is_stdin(const char *path)
@@ -24,7 +25,7 @@ static bool is_stdin(const char *path)
 	return !strcmp(path, STDIN_PATH);
 }
 
-static const char *shown(const char *path)
+const char *input_shown(const char *path)
 {
 	return !is_stdin(path) ? quoted(path_short(path)) : "standard input";
 }
@@ -52,13 +53,12 @@ static const char *remedy(const char *path, const struct content *content)
 				 "redirect it from a file, or exempt it with --output " STDIN_PATH;
 }
 
-/* Where the way from the earlier start's folder to @path leads from ours, if that is elsewhere. */
-static const char *moved(char to[PATH_MAX], const char *path, const struct earlier *earlier)
+const char *input_moved(char to[PATH_MAX], const char *path, const char *start)
 {
 	char then[PATH_MAX], now[PATH_MAX];
 	const char *rest;
 
-	path_join(then, "/", earlier->start);
+	path_join(then, "/", start);
 	path_join(now, "/", path_start());
 	while (!(rest = path_beneath(path, then)) && *then && *now) {
 		*strrchr(then, '/') = '\0';
@@ -95,6 +95,13 @@ static struct input *look_at(const char *path, const struct sighting *was)
 		seen.content = input->first.content;
 	else
 		seen.content = is_stdin(path) ? stdin_content() : content_at(path, &was->content);
+	seen.elsewhere = input ? input->first.elsewhere :
+				 was->elsewhere && seen.content.kind == CONTENT_ABSENT;
+	seen.heard = input ? input->first.heard : seen.elsewhere;
+	if (!input && seen.elsewhere) {
+		seen.content = was->content;
+		say("%s is on another node only, and is taken to be unchanged", input_shown(path));
+	}
 	if (!is_stdin(path))
 		path_real(real, path);
 	inputs_add(path, real, &seen);
@@ -112,7 +119,7 @@ static int check(const char *path, const struct sighting *was, const struct earl
 		return 0;
 	if (obstacle(&was->content))
 		return refuse(EX_DATAERR, "%s cannot resume: %s %s; start over with --fresh (%s)",
-			      quoted(earlier->job), shown(path), obstacle(&was->content),
+			      quoted(earlier->job), input_shown(path), obstacle(&was->content),
 			      remedy(path, &was->content));
 	if (!change)
 		return 0;
@@ -120,10 +127,17 @@ static int check(const char *path, const struct sighting *was, const struct earl
 		return refuse(
 			EX_DATAERR,
 			"%s was started without %s, which the program looked for; remove it, " WAYS_OUT,
-			quoted(earlier->job), shown(path));
+			quoted(earlier->job), input_shown(path));
 	return refuse(EX_DATAERR,
 		      "%s was started with another %s (%s); restore it, or start over with --fresh",
-		      quoted(earlier->job), shown(path), change);
+		      quoted(earlier->job), input_shown(path), change);
+}
+
+static bool has_changed(const char *path, const struct content *was)
+{
+	struct content now = content_at(path, was);
+
+	return now.kind != CONTENT_ABSENT && content_change(was, &now);
 }
 
 /*
@@ -139,12 +153,19 @@ static int check_saved(const json_t *json, const struct earlier *earlier)
 		.when = json_is_true(json_object_get(json, "read")) ? 0 : NEVER,
 		.content = content_from_json(json),
 	};
-	bool at_new = moved(there, path, earlier) &&
+	bool at_new = input_moved(there, path, earlier->start) &&
 		      ((was.spelt & SPELT_RELATIVE) || !access(there, F_OK));
 	bool at_old =
 		!at_new || ((was.spelt & SPELT_ABSOLUTE) && left_behind(path, there, earlier));
-	int status = at_new ? check(there, &was, earlier) : 0;
+	int status;
 
+	was.elsewhere = was.content.kind == CONTENT_FILE &&
+			(json_is_true(json_object_get(json, "elsewhere")) || earlier->abroad ||
+			 (earlier->merging && at_new));
+	status = at_new ? check(there, &was, earlier) : 0;
+	/* Another node's own copy is still within reach. */
+	if (!status && at_new && inputs_find(there)->first.elsewhere)
+		at_old |= has_changed(path, &was.content);
 	if (!status && at_old)
 		status = check(path, &was, earlier);
 	free(path);
@@ -153,22 +174,24 @@ static int check_saved(const json_t *json, const struct earlier *earlier)
 
 static void add_output(const char *path, enum use use)
 {
-	inputs_add(path, path, &(struct sighting){ .use = use });
+	unsigned int spelt = use == USE_WRITE ? SPELT_RELATIVE | SPELT_ABSOLUTE : SPELT_ABSOLUTE;
+
+	inputs_add(path, path, &(struct sighting){ .use = use, .spelt = spelt });
 }
 
-static int load(const json_t *saved, const char *job, const struct path_list *named)
+static int load(const json_t *saved, struct earlier earlier)
 {
-	struct earlier earlier = { job, bytes_from_json(json_object_get(saved, "folder")), named };
 	const json_t *outputs = json_object_get(saved, "outputs");
 	const json_t *inputs = json_object_get(saved, "inputs");
 	char there[PATH_MAX];
 	int status = 0;
 
+	earlier.start = bytes_from_json(json_object_get(saved, "folder"));
 	for (size_t i = 0; i < json_array_size(outputs); i++) {
 		char *path = bytes_from_json(json_array_get(outputs, i));
 
 		add_output(path, USE_WRITE);
-		if (moved(there, path, &earlier))
+		if (input_moved(there, path, earlier.start))
 			add_output(there, USE_WRITE);
 		free(path);
 	}
@@ -189,7 +212,7 @@ static int refuse_new(const char *job)
 			return refuse(
 				EX_DATAERR,
 				"%s was started without the input %s; leave it out, " WAYS_OUT,
-				quoted(job), shown(input->path));
+				quoted(job), input_shown(input->path));
 	return 0;
 }
 
@@ -198,7 +221,7 @@ static int add_named(char *path)
 {
 	FTS *walk = fts_open((char *[]){ path, NULL }, FTS_LOGICAL | FTS_NOCHDIR, NULL);
 	FTSENT *entry;
-	int status = walk ? 0 : refuse(EX_USAGE, "--input %s: %m", shown(path));
+	int status = walk ? 0 : refuse(EX_USAGE, "--input %s: %m", input_shown(path));
 
 	while (!status && (entry = fts_read(walk))) {
 		int info = entry->fts_info;
@@ -206,7 +229,7 @@ static int add_named(char *path)
 		if (info == FTS_F)
 			watch_path(entry->fts_path, SPELT_ABSOLUTE, entry->fts_level ? NEVER : 0);
 		else if (info == FTS_DNR || info == FTS_ERR || info == FTS_NS)
-			status = refuse(EX_USAGE, "--input %s: %s", shown(entry->fts_path),
+			status = refuse(EX_USAGE, "--input %s: %s", input_shown(entry->fts_path),
 					strerror(entry->fts_errno));
 	}
 	if (walk)
@@ -244,27 +267,56 @@ static void add_redirections(void)
 		add_output(real, USE_TEMPORARY);
 }
 
-int inputs_open(const struct options *opt, const json_t *saved, const char *path)
+void inputs_begin(const struct options *opt)
+{
+	static bool begun;
+	const char *const own[] = { opt->job, opt->pool, opt->secret, opt->stdout_file,
+				    opt->join && *opt->join == '/' ? opt->join : NULL };
+
+	if (begun)
+		return;
+	begun = true;
+	inputs_lock();
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+		if (own[i])
+			inputs_excuse(own[i]);
+	for (size_t i = 0; i < opt->outputs.count; i++) {
+		inputs_excuse(opt->outputs.paths[i]);
+		hearsay_log(opt->outputs.paths[i], &(struct sighting){ .use = USE_EXCUSED });
+	}
+	add_redirections();
+	stdin_check();
+	inputs_unlock();
+}
+
+int inputs_open(const struct options *opt, const json_t *saved, const char *path, bool guest)
 {
 	int status = 0;
 
+	inputs_begin(opt);
 	inputs_lock();
-	inputs_excuse(opt->job);
-	if (opt->pool)
-		inputs_excuse(opt->pool);
-	for (size_t i = 0; i < opt->outputs.count; i++)
-		inputs_excuse(opt->outputs.paths[i]);
-	add_redirections();
-	stdin_check();
 	if (saved)
-		status = load(saved, path, &opt->inputs);
-	else
+		status = load(saved, (struct earlier){ .job = path, .named = &opt->inputs });
+	else if (!guest)
 		add_arguments(program_arguments());
 	for (size_t i = 0; !status && i < opt->inputs.count; i++)
 		status = add_named(opt->inputs.paths[i]);
 	/* A replay does not know which files the job excused with --output. */
-	if (!status && saved && !opt->replay)
+	if (!status && saved && !opt->replay && !guest)
 		status = refuse_new(path);
+	inputs_unlock();
+	return status;
+}
+
+int inputs_merge(const struct options *opt, const json_t *saved, const char *path, bool abroad)
+{
+	int status;
+
+	inputs_lock();
+	status = load(saved, (struct earlier){ .job = path,
+					       .named = &opt->inputs,
+					       .merging = true,
+					       .abroad = abroad });
 	inputs_unlock();
 	return status;
 }
@@ -280,6 +332,8 @@ static char *line_for(const struct input *input)
 		json_object_set_new(json, "absolute", json_true());
 	if (first->when != NEVER)
 		json_object_set_new(json, "read", json_true());
+	if (first->elsewhere)
+		json_object_set_new(json, "elsewhere", json_true());
 	return text_of_json(content_to_json(&first->content, json), JSON_COMPACT);
 }
 
@@ -296,7 +350,7 @@ static void warn(struct input *input, const char *job)
 	if (input->warned || !obstacle(content))
 		return;
 	input->warned = true;
-	say("%s will not be able to resume: %s %s; %s", quoted(job), shown(input->path),
+	say("%s will not be able to resume: %s %s; %s", quoted(job), input_shown(input->path),
 	    obstacle(content), remedy(input->path, content));
 }
 

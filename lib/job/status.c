@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
+#include "job/status.h"
 
-#include "job/job.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job/folder.h"
 #include "job/manifest.h"
 
 const char *job_state_name(enum job_state state)
@@ -42,15 +47,91 @@ static json_t *workers_json(const struct job_status *status)
 	return workers;
 }
 
+const char *job_host(void)
+{
+	static char name[HOST_NAME_MAX + 1];
+
+	if (!*name)
+		gethostname(name, sizeof(name) - 1);
+	return name;
+}
+
+static json_t *pid_json(pid_t pid)
+{
+	return pid > 0 ? json_integer(pid) : json_null();
+}
+
+static json_t *node_json(const struct job_status *status)
+{
+	const struct member_status *member = status->member;
+	json_t *json =
+		json_pack("{si so}", "pid", status->driver, "agent", pid_json(status->agent));
+
+	if (member)
+		json_object_update_new(
+			json,
+			json_pack("{so so ss so sb}", "lease_agent", pid_json(member->lease_agent),
+				  "id", u64_to_json(member->id), "address", member->address, "host",
+				  bytes_to_json(job_host()), "lead", member->lead));
+	return json;
+}
+
 char *job_status_text(const struct job_status *status)
 {
-	json_t *agent = status->agent > 0 ? json_integer(status->agent) : json_null();
-	json_t *json = json_pack("{ss ss s[{si so}] so so}", "state", job_state_name(status->state),
-				 "protection", status->protected ? "on" : "lost", "nodes", "pid",
-				 status->driver, "agent", agent, "workers", workers_json(status),
-				 "counts", counts_json(&status->counts));
-	char *line = text_of_json(json, 0), *text = xformat("%s\n", line);
+	json_t *json = json_pack("{ss ss s[o] so so}", "state", job_state_name(status->state),
+				 "protection", status->protected ? "on" : "lost", "nodes",
+				 node_json(status), "workers", workers_json(status), "counts",
+				 counts_json(&status->counts));
+	char *line, *text;
 
+	if (status->member)
+		json_object_set_new(json, "start", u64_to_json(status->member->start));
+	line = text_of_json(json, 0);
+	text = xformat("%s\n", line);
 	free(line);
 	return text;
+}
+
+json_t *status_read(int dir)
+{
+	size_t size;
+	char *text = folder_read(dir, JOB_STATUS, &size);
+	json_t *status = text ? json_loadb(text, size, 0, NULL) : NULL;
+
+	free(text);
+	if (json_string_length(json_object_get(status, "state")))
+		return status;
+	json_decref(status);
+	return NULL;
+}
+
+static bool says(const json_t *status, const char *member, const char *word)
+{
+	return !strcmp(json_string_value(json_object_get(status, member)) ?: "", word);
+}
+
+bool status_is(const json_t *status, enum job_state state)
+{
+	return says(status, "state", job_state_name(state));
+}
+
+bool status_is_protected(const json_t *status)
+{
+	return says(status, "protection", "on");
+}
+
+uint64_t status_start(const json_t *status)
+{
+	return u64_from_json(json_object_get(status, "start"));
+}
+
+void status_add_counts(json_t *counts, const json_t *status)
+{
+	const json_t *count;
+	const char *name;
+
+	json_object_foreach(json_object_get(status, "counts"), name, count)
+		json_object_set_new(counts, name,
+				    json_integer(json_integer_value(json_object_get(counts, name)) +
+						 json_integer_value(count)));
 }

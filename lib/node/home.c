@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "node/home.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "base/path.h"
+#include "job/annex.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
 #include "recovery/archive.h"
+
+/* How long the start waits for its copy of the annexes. After that they stay, until the next. */
+#define COPY_NS (10 * SEC)
+
+struct member_status home_member;
 
 const char *home_spill(void)
 {
@@ -17,23 +26,76 @@ const char *home_spill(void)
 	return getenv("TMPDIR") ?: "/var/tmp";
 }
 
-int home_open(void)
+static int load_other(const struct job_store *store)
+{
+	const char *path = path_short(store->path);
+	int dir, status;
+
+	if (!redo_descends(job_tasks(), store->tasks)) {
+		say("%s has dropped other results than %s; its work will be done again",
+		    quoted(path), quoted(node.job.path));
+		return 0;
+	}
+	dir = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (dir < 0)
+		return refuse(EX_IOERR, "cannot read %s: %m; mend that, or start over with --fresh",
+			      quoted(path));
+	status = store_load(dir, path, node.job.key, archive_load);
+	close(dir);
+	return status;
+}
+
+static int load(void)
+{
+	int status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
+	size_t count;
+	const struct job_store *stores = job_stores(&count);
+
+	for (size_t i = 0; !status && i < count; i++)
+		if (stores[i].tasks)
+			status = load_other(&stores[i]);
+	if (!status)
+		archive_loaded(&node.loose);
+	return status;
+}
+
+static void take_over_annexes(void)
+{
+	size_t count;
+	const struct job_store *stores = job_stores(&count);
+
+	if (!count || !saver_copy(COPY_NS))
+		return;
+	for (size_t i = 0; i < count; i++)
+		if (stores[i].annex)
+			annex_remove(node.job.dir, stores[i].annex);
+}
+
+static int move_in(void)
 {
 	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
-	int status = job_open(&node.job, &node.opt);
+	int status = load();
 
-	if (!status)
-		status = redo_open(&node.job, &node.opt);
-	if (!status)
-		status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
 	if (status)
 		return status;
-	archive_loaded(&node.loose);
 	if (node.opt.replay)
 		return failure_recall() ?
 			       0 :
 			       refuse(EX_DATAERR, "%s has no failed task to replay", node.job.path);
 	status = saver_start(&node.job, &source);
 	node.saving = !status;
+	if (!status)
+		take_over_annexes();
 	return status;
+}
+
+int home_open(void)
+{
+	return job_open(&node.job, &node.opt) ?: redo_open(&node.job, &node.opt) ?: move_in();
+}
+
+int home_open_as(const struct job_guest *guest)
+{
+	redo_adopt(guest->tasks);
+	return job_open_as(&node.job, &node.opt, guest) ?: move_in();
 }

@@ -27,6 +27,7 @@ struct entry {
 	bool had_twins;
 	struct id layout, uses;
 	uint32_t since; /* results of earlier epochs that may have used it are dropped */
+	json_t *drops;	/* a random name for each time that it was dropped, or NULL */
 };
 
 static struct {
@@ -84,6 +85,7 @@ static void load(const json_t *list)
 		entry->layout = id_from_json(json_object_get(json, "layout"));
 		entry->uses = id_from_json(json_object_get(json, "uses"));
 		entry->since = (uint32_t)json_integer_value(json_object_get(json, "since"));
+		entry->drops = json_deep_copy(json_object_get(json, "drops"));
 		if (entry->since > redo.epoch)
 			redo.epoch = entry->since;
 		free(name);
@@ -103,6 +105,8 @@ static json_t *to_json(void)
 					"layout", id_to_json(entry->layout), "uses",
 					id_to_json(entry->uses), "since", (json_int_t)entry->since,
 					"twins", entry->task ? entry->twins : entry->had_twins));
+		if (entry->drops)
+			json_object_set(json_array_get(list, i), "drops", entry->drops);
 	}
 	return list;
 }
@@ -124,6 +128,8 @@ static void drop(struct entry *entry)
 {
 	entry->since = redo.epoch = redo.next_epoch;
 	entry->uses = (struct id){ 0 };
+	entry->drops = entry->drops ?: json_array();
+	json_array_append_new(entry->drops, u64_to_json(random_u64()));
 }
 
 static int by_name(const void *a, const void *b)
@@ -299,6 +305,39 @@ int redo_open(const struct job *job, const struct options *opt)
 		return status;
 	close_uses();
 	return job_set_tasks(to_json(), job->rebuilt || redo.epoch == redo.next_epoch);
+}
+
+void redo_adopt(const json_t *tasks)
+{
+	load(tasks);
+	add_this_build();
+	close_uses();
+}
+
+static bool entry_descends(const json_t *entry, const json_t *older)
+{
+	const json_t *drops = json_object_get(entry, "drops"), *drop;
+	size_t i;
+
+	json_array_foreach(json_object_get(older, "drops"), i, drop)
+		if (!json_equal(drop, json_array_get(drops, i)))
+			return false;
+	return json_equal(json_object_get(entry, "name"), json_object_get(older, "name")) &&
+	       json_integer_value(json_object_get(entry, "since")) >=
+		       json_integer_value(json_object_get(older, "since"));
+}
+
+/* Two folders of one job that were each given --redo count their epochs alike, but not their drops.
+ */
+bool redo_descends(const json_t *tasks, const json_t *older)
+{
+	const json_t *entry;
+	size_t i;
+
+	json_array_foreach(older, i, entry)
+		if (!entry_descends(json_array_get(tasks, i), entry))
+			return false;
+	return true;
 }
 
 struct id redo_uses(const struct filch__task *task)

@@ -16,7 +16,13 @@ struct id redo_uses(const struct filch__task *task);
 /* After job_open(), before the store is loaded. Returns 0, or an exit status after saying why. */
 int redo_open(const struct job *job, const struct options *opt);
 
-/* What to stamp on the results of this start. 0 without a job folder. */
+/* In its place, on a node that joins: follow the manifest's @tasks of the first node. */
+void redo_adopt(const struct json_t *tasks);
+
+/* Whether @tasks came of @older by later starts, and so can judge the results of those. */
+bool redo_descends(const struct json_t *tasks, const struct json_t *older);
+
+/* What to stamp on the results of this start. 0 without a job folder or a cluster. */
 uint32_t redo_epoch(void);
 
 /* Whether a stored result of @epoch, which may have used the tasks @uses, must be dropped. */

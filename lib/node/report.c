@@ -2,6 +2,7 @@
 /* What the driver tells of the job: the status file, and --stats. */
 #include <inttypes.h>
 
+#include "node/home.h"
 #include "node/node.h"
 #include "node/saver.h"
 #include "recovery/hub.h"
@@ -30,6 +31,7 @@ void report_status(enum job_state state)
 	if (!node.saving)
 		return;
 	saver_status(job_status_text(&(struct job_status){
+		.member = node.opt.cluster ? &home_member : NULL,
 		.state = state,
 		.driver = node.driver,
 		.agent = saver_state()->agent,

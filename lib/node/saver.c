@@ -349,6 +349,24 @@ void saver_flush(uint64_t limit_ns)
 		hand_over(deadline_in(limit_ns), false);
 }
 
+bool saver_copy(uint64_t limit_ns)
+{
+	uint64_t deadline = deadline_in(limit_ns);
+	struct pollfd fd;
+
+	push_manifest();
+	begin_copy();
+	while (hand_over(deadline, false) && saver.phase != FAILED) {
+		if (saver.phase == APPENDING && saver.health.durable >= saver.health.needed)
+			return true;
+		if (now_ns() >= deadline || health_stalled(&saver.health))
+			break;
+		saver_pollfd(&fd);
+		link_wait(&fd, MSEC);
+	}
+	return false;
+}
+
 /* Returns whether all is durable, and the agent left in good order. */
 static bool try_finish(uint64_t deadline)
 {

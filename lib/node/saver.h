@@ -35,6 +35,12 @@ struct saver_state {
 /* Fork the agent, after store_load(). Returns 0, or an exit status after saying why. */
 int saver_start(const struct job *job, const struct fact_source *source);
 
+/*
+ * Right after saver_start(), when facts were loaded from other stores too: write a segment with
+ * all of them. Returns whether that is durable within @limit_ns.
+ */
+bool saver_copy(uint64_t limit_ns);
+
 /* What the driver waits on, besides its tick. It changes: ask before each poll(). */
 void saver_pollfd(struct pollfd *fd);
 

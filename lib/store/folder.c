@@ -96,3 +96,44 @@ int store_probe(int dir)
 	unlinkat(dir, PROBE_FILE, 0);
 	return err;
 }
+
+struct move {
+	int from, to, err;
+};
+
+static void remove_segment(uint64_t segment, void *arg)
+{
+	struct move *move = arg;
+
+	if (unlinkat(move->from, segment_name(segment).text, 0))
+		move->err = -errno;
+}
+
+int store_remove(int dir)
+{
+	struct move move = { .from = dir };
+
+	if (unlinkat(dir, MARK_FILE, 0) && errno != ENOENT)
+		return -errno;
+	return segments_visit(dir, remove_segment, &move) ?: move.err;
+}
+
+static void link_segment(uint64_t segment, void *arg)
+{
+	struct segment_name name = segment_name(segment);
+	struct move *move = arg;
+
+	if (linkat(move->from, name.text, move->to, name.text, 0))
+		move->err = -errno;
+}
+
+int store_link(int from, int to)
+{
+	struct move move = { from, to, 0 };
+	int err = segments_visit(from, link_segment, &move) ?: move.err;
+
+	if (!err && linkat(from, MARK_FILE, to, MARK_FILE, 0) && errno != ENOENT)
+		err = -errno;
+	/* Some file systems cannot sync a folder. */
+	return err || !fsync(to) || errno == EINVAL ? err : -errno;
+}

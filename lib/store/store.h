@@ -30,6 +30,10 @@ struct store_summary store_last_load(void);
 /* Try a small write in @dir, without waiting for the disk. Returns 0 or -errno. */
 int store_probe(int dir);
 
+/* Both return 0 or -errno. Remove the store in @dir; give @to, durably, the store in @from too. */
+int store_remove(int dir);
+int store_link(int from, int to);
+
 /* Whether a file of this name is the store's. */
 bool store_owns(const char *name);
 

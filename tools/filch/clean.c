@@ -9,6 +9,7 @@
 
 #include "base/path.h"
 #include "command.h"
+#include "job/annex.h"
 
 static int cannot_remove(const char *path, int err)
 {
@@ -31,9 +32,7 @@ static int remove_files(int dir, const char *path)
 	if (!err && !realpath(path, real))
 		err = -errno;
 	if (!err)
-		err = folder_wipe(dir);
-	if (!err && unlinkat(dir, JOB_LOCK, 0) && errno != ENOENT)
-		err = -errno;
+		err = folder_empty(dir);
 	if (err)
 		return cannot_remove(path, err);
 	registry_forget(real);
@@ -60,7 +59,7 @@ static int remove_job(const char *path, bool only_finished)
 
 	if (dir < 0)
 		return cannot_remove(path, -errno);
-	status = folder_take(dir, path);
+	status = folder_take(dir, path) ?: annexes_await(dir, path);
 	/* It may have been started over since the caller looked. */
 	if (!status && (!only_finished || is_finished(path)))
 		status = remove_files(dir, path);

@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+#include "job/roster.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "job/folder.h"
+#include "job/manifest.h"
+
+static json_t *read_json(int dir, const char *name)
+{
+	size_t size;
+	char *text = folder_read(dir, name, &size);
+	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
+
+	free(text);
+	return json;
+}
+
+static void add_seed(struct roster *roster, const char *text)
+{
+	struct address *found;
+	size_t count;
+
+	if (!text || roster->nr_seeds == ROSTER_SEEDS_MAX ||
+	    address_resolve(text, 0, &found, &count))
+		return;
+	roster->seeds[roster->nr_seeds++] = *found;
+	free(found);
+}
+
+void roster_read(const char *path, struct roster *roster)
+{
+	char *name = xformat("%s/" JOB_ROSTER, path);
+	json_t *json = read_json(AT_FDCWD, name), *seed;
+	const json_t *status = json_object_get(json, "exit_status");
+	size_t i;
+
+	*roster = (struct roster){
+		.origin.start = u64_from_json(json_object_get(json, "start")),
+		.origin.launch = u64_from_json(json_object_get(json, "launch")),
+		.origin.rank = (uint64_t)json_integer_value(json_object_get(json, "rank")),
+		.exit_status = json_is_integer(status) ? (int)json_integer_value(status) : -1,
+	};
+	json_array_foreach(json_object_get(json, "seeds"), i, seed)
+		add_seed(roster, json_string_value(seed));
+	json_decref(json);
+	free(name);
+}
+
+json_t *roster_members(int dir, uint64_t start)
+{
+	json_t *json = read_json(dir, JOB_ROSTER), *members = json_object_get(json, "members");
+	bool fits =
+		json_is_array(members) && u64_from_json(json_object_get(json, "start")) == start;
+
+	members = fits ? json_incref(members) : NULL;
+	json_decref(json);
+	return members;
+}
+
+char *roster_text(const struct roster *roster, const struct endpoint *members, size_t count)
+{
+	json_t *seeds = json_array(), *list = json_array(), *json;
+
+	for (size_t i = 0; i < roster->nr_seeds; i++)
+		json_array_append_new(seeds, json_string(address_text(&roster->seeds[i])));
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(
+			list, json_pack("{so ss sb}", "id", u64_to_json(members[i].node), "address",
+					address_text(&members[i].address), "lead", !i));
+	json = json_pack("{so so sI so so}", "start", u64_to_json(roster->origin.start), "launch",
+			 u64_to_json(roster->origin.launch), "rank",
+			 (json_int_t)roster->origin.rank, "seeds", seeds, "members", list);
+	if (roster->exit_status >= 0)
+		json_object_set_new(json, "exit_status", json_integer(roster->exit_status));
+	return text_of_json(json, 0);
+}
+
+/* Several nodes write the file, so each makes its draft in a folder where it is alone. */
+int roster_write(const char *own, const char *top, const char *text)
+{
+	char *from = xformat("%s/" JOB_ROSTER, own), *to = xformat("%s/" JOB_ROSTER, top);
+	int dir = open(own, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int err = dir < 0 ? -errno : folder_write(dir, JOB_ROSTER, text, false);
+
+	if (!err && strcmp(from, to) != 0 && rename(from, to))
+		err = -errno;
+	if (dir >= 0)
+		close(dir);
+	free(to);
+	free(from);
+	return err;
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* JOB_ROSTER: where the members of the folder's cluster were last known to be. Only a hint. */
+#ifndef JOB_ROSTER_H
+#define JOB_ROSTER_H
+
+#include <jansson.h>
+
+#include "base/address.h"
+
+/* The oldest members, whose addresses newcomers try, and which write the file. */
+#define ROSTER_ELDERS 8
+#define ROSTER_SEEDS_MAX 32
+
+/* How a cluster began. It is the same in all its nodes. */
+struct origin {
+	uint64_t start;	 /* random; 0 without a roster */
+	uint64_t launch; /* names the scheduler's launch and the command, or is 0 */
+	uint64_t rank;	 /* of the first node, in that launch */
+};
+
+struct roster {
+	struct origin origin;
+	int exit_status; /* -1 until the job has ended */
+	size_t nr_seeds;
+	struct address seeds[ROSTER_SEEDS_MAX];
+};
+
+/* The file in the folder at @path. One that is missing or damaged gives an empty roster. */
+void roster_read(const char *path, struct roster *roster);
+
+/* Its "members", to be released, if it is the roster of the cluster @start; else NULL. */
+json_t *roster_members(int dir, uint64_t start);
+
+/* The file's text, to be freed. */
+char *roster_text(const struct roster *roster, const struct endpoint *members, size_t count);
+
+/* Put @text in the folder at @top, by way of our own folder at @own. Returns 0 or -errno. */
+int roster_write(const char *own, const char *top, const char *text);
+
+#endif
