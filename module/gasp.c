@@ -151,7 +151,8 @@ static bool aim(const struct sock *sk, const struct filch_peer *peer, struct tar
 	route = target->ipv6 ? route6(sk, target) : route4(sk, target);
 	if (!route)
 		return false;
-	next_hop = dst_neigh_lookup(route, &target->remote);
+	/* netpoll would send in the clear what IPsec is meant to wrap. */
+	next_hop = dst_xfrm(route) ? NULL : dst_neigh_lookup(route, &target->remote);
 	dst_release(route);
 	if (!next_hop)
 		return false;

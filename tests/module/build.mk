@@ -14,4 +14,4 @@ $(MODULE_CHECKS) $(MODULE_ACTOR): $(MODULE_PARTS) $(HARNESS) $(INTERNAL)
 	$(call step,LD)
 	$(LINK) $(filter %.o,$^) $(HARNESS) -lc $(INTERNAL) $(LIBS) -o $@
 
-test-programs: $(if $(filter tests/module/%,$(PICKED)),$(MODULE_CHECKS) $(MODULE_ACTOR))
+test-programs: $(if $(filter tests/module/%,$(PICKED)),$(MODULE_CHECKS) $(MODULE_ACTOR) rig-module/$(or $(KERNEL),6.1))

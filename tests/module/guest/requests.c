@@ -178,3 +178,16 @@ TEST(a_gasp_does_not_hold_its_device)
 	ip("link delete spare");
 	CHECK_EQ(gasp(device, udp, "x", &peer, 1), 0);
 }
+
+TEST(a_gasp_does_not_go_around_ipsec)
+{
+	struct filch_peer peer = peer_at("10.0.0.3", 7000);
+	int device = device_open(), udp = udp_socket(0);
+
+	CHECK_EQ(gasp(device, udp, "x", &peer, 1), 1);
+	ip("xfrm state add src 10.0.0.1 dst 10.0.0.3 proto esp spi 256 enc cipher_null ''");
+	ip("xfrm policy add dst 10.0.0.3 dir out tmpl proto esp");
+	CHECK_EQ(gasp(device, udp, "x", &peer, 1), 0);
+	ip("xfrm policy flush");
+	ip("xfrm state flush");
+}
