@@ -220,6 +220,16 @@ char *folder_read(int dir, const char *name, size_t *size)
 	return text;
 }
 
+json_t *folder_read_json(int dir, const char *name)
+{
+	size_t size;
+	char *text = folder_read(dir, name, &size);
+	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
+
+	free(text);
+	return json;
+}
+
 int folder_write(int dir, const char *name, const char *text, bool durable)
 {
 	char draft[NAME_MAX];

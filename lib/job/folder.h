@@ -46,6 +46,9 @@ DIR *folder_list(int dir, const char *name);
 /* A whole file and a NUL, to be freed, or NULL and errno. */
 char *folder_read(int dir, const char *name, size_t *size);
 
+/* To be released, or NULL if the file cannot be read or is not JSON. */
+struct json_t *folder_read_json(int dir, const char *name);
+
 /* Replace a file in one step. Unless it is @durable, a power cut may leave it empty. */
 int folder_write(int dir, const char *name, const char *text, bool durable);
 

@@ -11,16 +11,6 @@
 #include "job/folder.h"
 #include "job/manifest.h"
 
-static json_t *read_json(int dir, const char *name)
-{
-	size_t size;
-	char *text = folder_read(dir, name, &size);
-	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
-
-	free(text);
-	return json;
-}
-
 static void add_seed(struct roster *roster, const char *text)
 {
 	struct address *found;
@@ -36,7 +26,7 @@ static void add_seed(struct roster *roster, const char *text)
 void roster_read(const char *path, struct roster *roster)
 {
 	char *name = xformat("%s/" JOB_ROSTER, path);
-	json_t *json = read_json(AT_FDCWD, name), *seed;
+	json_t *json = folder_read_json(AT_FDCWD, name), *seed;
 	const json_t *status = json_object_get(json, "exit_status");
 	size_t i;
 
@@ -50,17 +40,6 @@ void roster_read(const char *path, struct roster *roster)
 		add_seed(roster, json_string_value(seed));
 	json_decref(json);
 	free(name);
-}
-
-json_t *roster_members(int dir, uint64_t start)
-{
-	json_t *json = read_json(dir, JOB_ROSTER), *members = json_object_get(json, "members");
-	bool fits =
-		json_is_array(members) && u64_from_json(json_object_get(json, "start")) == start;
-
-	members = fits ? json_incref(members) : NULL;
-	json_decref(json);
-	return members;
 }
 
 char *roster_text(const struct roster *roster, const struct endpoint *members, size_t count)

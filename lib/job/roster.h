@@ -28,9 +28,6 @@ struct roster {
 /* The file in the folder at @path. One that is missing or damaged gives an empty roster. */
 void roster_read(const char *path, struct roster *roster);
 
-/* Its "members", to be released, if it is the roster of the cluster @start; else NULL. */
-json_t *roster_members(int dir, uint64_t start);
-
 /* The file's text, to be freed. */
 char *roster_text(const struct roster *roster, const struct endpoint *members, size_t count);
 

@@ -87,18 +87,26 @@ static int fold(int dir, const char *name, void *arg)
 	return 0;
 }
 
+static void write_status(int top, json_t *status)
+{
+	char *text = text_of_json(json_incref(status), 0);
+
+	folder_write(top, JOB_STATUS, text, false);
+	free(text);
+}
+
+/* The first write is so that some status says "finished" at every moment. */
 static void sweep_up(int top, const char *own, uint64_t start)
 {
 	json_t *status = secure(top, own, start);
 	struct sweep sweep = { top, start, json_object_get(status, "counts") };
-	char *text;
 
 	if (!status)
 		return;
+	write_status(top, status);
 	annexes_visit(top, fold, &sweep);
-	text = text_of_json(status, 0);
-	folder_write(top, JOB_STATUS, text, false);
-	free(text);
+	write_status(top, status);
+	json_decref(status);
 }
 
 /* Each node lets go before it looks, so that of two that end together at least one is last. */

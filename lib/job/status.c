@@ -94,11 +94,8 @@ char *job_status_text(const struct job_status *status)
 
 json_t *status_read(int dir)
 {
-	size_t size;
-	char *text = folder_read(dir, JOB_STATUS, &size);
-	json_t *status = text ? json_loadb(text, size, 0, NULL) : NULL;
+	json_t *status = folder_read_json(dir, JOB_STATUS);
 
-	free(text);
 	if (json_string_length(json_object_get(status, "state")))
 		return status;
 	json_decref(status);

@@ -36,6 +36,9 @@ int refuse_option(int code, char **argv);
 /* What `filch status --json` prints for the job at @path, or NULL and errno: 0 if it is no job. */
 json_t *job_view(const char *path);
 
+/* Its members that tell of the state, the processes and the counts, for the folder @dir. */
+json_t *view_nodes(int dir);
+
 /* Why job_view() has just failed. Returns an exit status. */
 int refuse_view(const char *path);
 

@@ -2,6 +2,7 @@
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/path.h"
 #include "command.h"
@@ -12,21 +13,60 @@ static json_int_t number(const json_t *object, const char *member)
 	return json_integer_value(json_object_get(object, member));
 }
 
-static void print_processes(const json_t *view)
+static bool is_set(const json_t *object, const char *member)
 {
-	const json_t *nodes = json_object_get(view, "nodes");
-	const json_t *workers = json_object_get(view, "workers");
-	const json_t *node, *worker;
+	return json_is_true(json_object_get(object, member));
+}
+
+static void print_member(const json_t *member)
+{
+	const char *host = view_text(member, "host");
+
+	printf("node        %s at %s%s%s%s\n", view_text(member, "id"),
+	       view_text(member, "address"), *host ? " on " : "", *host ? quoted(host) : "",
+	       is_set(member, "lead") ? " (lead)" : "");
+}
+
+static void print_processes(const json_t *node, const json_t *workers)
+{
+	const char *id = view_text(node, "id");
+	const json_t *worker;
 	size_t i;
 
-	json_array_foreach(nodes, i, node) {
-		printf("driver      %lld\n", number(node, "pid"));
-		if (number(node, "agent"))
-			printf("agent       %lld\n", number(node, "agent"));
-	}
+	if (*id)
+		print_member(node);
+	printf("driver      %lld\n", number(node, "pid"));
+	if (number(node, "agent"))
+		printf("agent       %lld\n", number(node, "agent"));
+	if (number(node, "lease_agent"))
+		printf("lease agent %lld\n", number(node, "lease_agent"));
 	json_array_foreach(workers, i, worker)
-		printf("worker %-4lld %lld%s\n", number(worker, "id"), number(worker, "pid"),
-		       json_is_true(json_object_get(worker, "master")) ? " (master)" : "");
+		if (!strcmp(view_text(worker, "node"), id))
+			printf("worker %-4lld %lld%s\n", number(worker, "id"),
+			       number(worker, "pid"), is_set(worker, "master") ? " (master)" : "");
+}
+
+static bool is_among(const json_t *member, const json_t *nodes)
+{
+	const json_t *node;
+	size_t i;
+
+	json_array_foreach(nodes, i, node)
+		if (!strcmp(view_text(node, "id"), view_text(member, "id")))
+			return true;
+	return false;
+}
+
+static void print_nodes(const json_t *view)
+{
+	const json_t *nodes = json_object_get(view, "nodes"), *node;
+	size_t i;
+
+	json_array_foreach(nodes, i, node)
+		print_processes(node, json_object_get(view, "workers"));
+	json_array_foreach(json_object_get(view, "members"), i, node)
+		if (!is_among(node, nodes))
+			print_member(node);
 }
 
 static void print_counts(const json_t *counts)
@@ -52,7 +92,7 @@ static void print_view(const json_t *view, const char *path)
 	else
 		printf("command     unknown: %s is missing or unusable\n", JOB_MANIFEST);
 	printf("protection  %s\n", quoted(view_text(view, "protection")));
-	print_processes(view);
+	print_nodes(view);
 	print_counts(json_object_get(view, "counts"));
 	free(folder);
 	free(command);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* A job as seen from outside: what its files say, corrected by who holds its lock. */
+/* A job as seen from outside: what its files say. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "command.h"
 #include "job/manifest.h"
+#include "job/status.h"
 
 const char *view_text(const json_t *view, const char *member)
 {
@@ -21,49 +22,7 @@ const char *view_text(const json_t *view, const char *member)
 
 bool view_is(const json_t *view, enum job_state state)
 {
-	return !strcmp(view_text(view, "state"), job_state_name(state));
-}
-
-static json_t *blank_status(enum job_state state, pid_t driver)
-{
-	char *text = job_status_text(
-		&(struct job_status){ .state = state, .driver = driver, .protected = true });
-	json_t *status = json_loads(text, 0, NULL);
-
-	free(text);
-	return status;
-}
-
-static pid_t driver_in(const json_t *status)
-{
-	const json_t *node = json_array_get(json_object_get(status, "nodes"), 0);
-
-	return (pid_t)json_integer_value(json_object_get(node, "pid"));
-}
-
-static json_t *read_status(int dir)
-{
-	pid_t driver;
-	/* The lock first: a job that ends in between must not look as if it had been killed. */
-	bool held = folder_driver(dir, &driver);
-	size_t size;
-	char *text = folder_read(dir, JOB_STATUS, &size);
-	json_t *status = text ? json_loadb(text, size, 0, NULL) : NULL;
-
-	free(text);
-	/* The file is never synced, and until a driver has written it, it is an earlier one's. */
-	if (!*view_text(status, "state") || (driver && driver != driver_in(status))) {
-		json_decref(status);
-		status = blank_status(JOB_RUNNING, driver);
-	}
-	if (!held && view_is(status, JOB_RUNNING))
-		json_object_set_new(status, "state", json_string(job_state_name(JOB_STOPPED)));
-	/* These numbers may be other processes' by now. */
-	if (!held || !driver_in(status)) {
-		json_object_set_new(status, "nodes", json_array());
-		json_object_set_new(status, "workers", json_array());
-	}
-	return status;
+	return status_is(view, state);
 }
 
 static json_t *view_folder(int dir, const char *path)
@@ -77,7 +36,7 @@ static json_t *view_folder(int dir, const char *path)
 	    (survey.foreign && !manifest && faccessat(dir, JOB_LOCK, F_OK, 0))) {
 		view = NULL;
 	} else {
-		view = read_status(dir);
+		view = view_nodes(dir);
 		json_object_set_new(view, "job", bytes_to_json(path));
 		json_object_set_new(view, "bytes", json_integer((json_int_t)survey.bytes));
 		json_object_set(view, "command",
