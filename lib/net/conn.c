@@ -21,7 +21,7 @@
 
 /* A peer's first bytes follow its connection closely. The next take a round trip. */
 #define SAFE_UNHEARD (20 * MSEC)
-#define SAFE_ANSWERED SEC
+#define SAFE_VOUCHED SEC
 
 static const char padding[FRAME_ALIGN];
 
@@ -138,6 +138,7 @@ static void unseal(struct conn *conn)
 
 static void shake(struct conn *conn)
 {
+	bool vouched = conn->tls.vouched;
 	int fault = tls_shake(&conn->tls);
 
 	touch(conn);
@@ -145,8 +146,8 @@ static void shake(struct conn *conn)
 		fail(conn, fault);
 	else if (conn->tls.secured && conn->tls.dials)
 		greet_hello(conn);
-	else if (conn->stranger && netbuf_length(&conn->tls.out))
-		conn->safe_until = now_ns() + SAFE_ANSWERED;
+	else if (conn->tls.vouched && !vouched)
+		conn->safe_until = now_ns() + SAFE_VOUCHED;
 }
 
 static void received(struct io_file *file, int size);

@@ -55,6 +55,7 @@ void conn_close(struct conn *conn);
 /* Have it end, after the frames that have arrived. */
 void conn_cut(struct conn *conn);
 
+/* With a @body_size but no @body, the body and its padding are left to the caller. */
 void frame_append(struct netbuf *to, enum frame_kind kind, const void *head, size_t head_size,
 		  const void *body, size_t body_size);
 

@@ -21,7 +21,6 @@ static struct {
 	struct idmap all;      /* by node, or by address until the node is known */
 	struct idmap by_alias; /* those that were dialled as node 0 */
 	struct idmap lost;     /* by node: its serial on the last link that we gave up */
-	uint64_t serial;
 	size_t held;
 	bool undialled;
 } links;
@@ -52,7 +51,7 @@ struct greeting links_greeting(uint64_t node)
 				  .port = net.setup.listen.port,
 				  .from = net.setup.node,
 				  .to = node,
-				  .serial = ++links.serial,
+				  .serial = ++net.serial,
 				  .lost = (uintptr_t)idmap_get(&links.lost, node_key(node)) };
 }
 
@@ -76,7 +75,7 @@ struct link *links_add(const struct endpoint *peer)
 	struct link *link = xalloc(sizeof(*link));
 
 	link->peer = *peer;
-	link->first_serial = links.serial + 1;
+	link->first_serial = net.serial + 1;
 	idmap_put(&links.all, key_of(peer), link);
 	if (!peer->node)
 		set_alias(link, &peer->address);
@@ -116,7 +115,7 @@ bool links_name(struct link *link, uint64_t node)
 	if (!known) {
 		idmap_take(&links.all, key_of(&link->peer));
 		link->peer.node = node;
-		link->first_serial = links.serial + 1;
+		link->first_serial = net.serial + 1;
 		idmap_put(&links.all, key_of(&link->peer), link);
 		return true;
 	}

@@ -44,6 +44,8 @@ int net_open(struct net_setup *setup)
 	net.setup = *setup;
 	net.setup.terms = setup->terms_size ? xmemdup(setup->terms, setup->terms_size) : NULL;
 	net.open = true;
+	/* Above those of an earlier process with the same id. */
+	net.serial = clock_ns(CLOCK_REALTIME);
 	doorbell.fd = setup->doorbell;
 	pulse_open(udp);
 	return 0;

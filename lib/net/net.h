@@ -3,8 +3,8 @@
  * net/ owns the links between nodes: frames, in order, under TLS 1.3 with the job's secret as the
  * pre-shared key. It knows nothing of what is in them, and calls only base/.
  *
- * The caller holds one lock around every call but net_wait(). Only one thread calls net_wait()
- * and net_step(), and only those two do I/O on links or call back.
+ * The caller holds one lock around every call but net_wait(). Only one thread calls net_wait(),
+ * net_step() and net_flush(). Only those do I/O on links, and only net_step() calls back.
  */
 #ifndef NET_NET_H
 #define NET_NET_H
@@ -42,11 +42,14 @@ struct net_setup {
 	uint64_t node;
 	const void *terms;
 	size_t terms_size;
-	int doorbell; /* an eventfd that ends net_wait(), which drains it */
+	int doorbell; /* an eventfd that ends net_wait(), or -1; net_step() drains it */
 	struct net_events events;
 };
 
-/* Fills in @setup->listen's port. Returns 0, or an exit status after saying why. */
+/*
+ * Once in a process, with a node that is not 0. Fills in @setup->listen's port. OpenSSL may fopen()
+ * its configuration here. Returns 0, or an exit status after saying why.
+ */
 int net_open(struct net_setup *setup);
 
 /* A link breaks when its peer's machine has not answered for this long. */
@@ -59,10 +62,13 @@ void net_send(const struct endpoint *to, const void *head, size_t head_size, con
 /* Bytes queued for @node that the kernel has not taken; with 0, for all nodes. */
 size_t net_backlog(uint64_t node);
 
-/* Send what is queued if the kernel takes it at once, and end the link. No event follows. */
+/*
+ * End the link. If it was up, the next net_flush() sends as much of what is queued as the kernel
+ * takes at once. No event follows.
+ */
 void net_drop(uint64_t node);
 
-/* Drop every link, and be @node from now on. */
+/* Drop every link, even one dialled as node 0, and be @node from now on. */
 void net_rename(uint64_t node);
 
 /* Without the lock: sleep until there is I/O to see to, or the doorbell rings. */

@@ -19,7 +19,8 @@ struct net_state {
 	struct net_setup setup;
 	bool open;
 	uint64_t patience;
-	uint64_t alarm; /* no deadline is earlier; only the thread that waits touches it */
+	uint64_t serial; /* of our last greeting */
+	uint64_t alarm;	 /* no deadline is earlier; only the thread that waits touches it */
 };
 
 extern struct net_state net;

@@ -182,9 +182,10 @@ static int shake(struct tls *tls)
 	if (!tls->ssl && !begin(tls))
 		return TLS_DAMAGED;
 	result = SSL_do_handshake(tls->ssl);
+	tls->vouched = SSL_session_reused(tls->ssl);
 	if (result == 1) {
 		/* A server that showed a certificate instead has proved nothing. */
-		tls->secured = SSL_session_reused(tls->ssl);
+		tls->secured = tls->vouched;
 		return tls->secured ? 0 : TLS_FOREIGN;
 	}
 	if (SSL_get_error(tls->ssl, result) == SSL_ERROR_WANT_READ)

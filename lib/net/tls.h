@@ -17,6 +17,7 @@ enum tls_fault {
 /* All zeros but for @dials is a new one. It must not move. */
 struct tls {
 	bool dials;
+	bool vouched; /* the peer has shown a hello that was made with the secret */
 	bool secured;
 	uint32_t records; /* written under the current key */
 	struct ssl_st *ssl;

@@ -26,7 +26,8 @@ pid_t agent_spawn(const struct agent_setup *setup, int *socket);
 /* The same way of starting serves the agent of lease.h too. */
 struct agent_role {
 	const char *name;
-	int keep; /* a descriptor that stays open */
+	int keep;			    /* a descriptor that stays open */
+	void (*prepare)(const void *setup); /* or NULL: in the agent, while it has one thread */
 	/* In the agent. The stream on @socket ends with the driver, and so must this. */
 	void (*serve)(const void *setup, int socket);
 };

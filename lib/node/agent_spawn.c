@@ -105,6 +105,8 @@ static _Noreturn void become_agent(const struct agent_role *role, const void *se
 	prctl(PR_SET_NAME, role->name);
 	reset_signals();
 	close_others(keep, ARRAY_SIZE(keep));
+	if (role->prepare)
+		role->prepare(setup);
 	follow_driver(line);
 	role->serve(setup, line->socket);
 	_exit(0);
@@ -151,7 +153,7 @@ static void serve_job(const void *setup, int socket)
 
 pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 {
-	const struct agent_role role = { "filch-agent", setup->job.dir, serve_job };
+	const struct agent_role role = { "filch-agent", setup->job.dir, NULL, serve_job };
 
 	return agent_spawn_as(&role, setup, socket);
 }

@@ -27,7 +27,8 @@ static struct {
 
 static int spawn(void)
 {
-	const struct agent_role role = { "filch-lease", lease.board->driver_stat, lease_serve };
+	const struct agent_role role = { "filch-lease", lease.board->driver_stat, lease_prepare,
+					 lease_serve };
 	pid_t pid = agent_spawn_as(&role, lease.board, &lease.socket);
 
 	lease.pid = MAX(pid, 0);

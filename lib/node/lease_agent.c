@@ -96,18 +96,27 @@ static bool rest(int socket, uint64_t ns)
 	return fd.revents == POLLIN && recv(socket, news, sizeof(news), 0);
 }
 
-void lease_serve(const void *board, int socket)
+void lease_prepare(const void *board)
 {
 	const uintptr_t needed[] = {
-		(uintptr_t)&socket,	(uintptr_t)&errno, (uintptr_t)sockets,
-		(uintptr_t)lease_serve, (uintptr_t)ppoll,  (uintptr_t)board,
+		(uintptr_t)__builtin_frame_address(0),
+		(uintptr_t)&errno,
+		(uintptr_t)sockets,
+		(uintptr_t)lease_serve,
+		(uintptr_t)ppoll,
+		(uintptr_t)board,
 	};
 
 	/* Even a stop from the terminal: the driver may have a handler for it. */
 	for (int sig = 1; sig < NSIG; sig++)
 		signal(sig, SIG_IGN);
+	/* An agent that replaces another is late already. */
 	send_round((void *)board);
 	lease_shed_memory(needed, ARRAY_SIZE(needed));
+}
+
+void lease_serve(const void *board, int socket)
+{
 	while (rest(socket, send_round((void *)board)))
 		;
 }

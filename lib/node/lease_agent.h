@@ -31,6 +31,7 @@ struct lease_board {
 };
 
 /* In the agent. @board is a struct lease_board. */
+void lease_prepare(const void *board);
 void lease_serve(const void *board, int socket);
 
 /*
