@@ -235,7 +235,7 @@ static void touch_manifest(void)
 }
 
 /* The first step that alters the folder. */
-static int move_in(const struct job *job, bool claimed)
+static int move_in(const struct job *job, const struct options *opt, bool claimed)
 {
 	int err = faccessat(own.dir.fd, ".", W_OK, AT_EACCESS) ? -errno : 0;
 
@@ -243,6 +243,9 @@ static int move_in(const struct job *job, bool claimed)
 		err = folder_announce(own.dir.fd, &own.lock);
 	if (!err && !own.guest)
 		unlinkat(own.dir.fd, JOB_ROSTER, 0);
+	/* This start keeps no output, and an earlier one's may be a part, or another build's. */
+	if (!err && !opt->cluster && !opt->stdout_file)
+		unlinkat(own.dir.fd, JOB_STDOUT, 0);
 	if (!err && !job->resumed)
 		err = folder_wipe(own.dir.fd);
 	if (!err && !job->resumed)
@@ -264,7 +267,7 @@ static int open_job(struct job *job, const struct options *opt)
 	if (!status)
 		status = identify(job, opt, saved);
 	json_decref(saved);
-	return status || own.replay ? status : move_in(job, claimed);
+	return status || own.replay ? status : move_in(job, opt, claimed);
 }
 
 int job_open(struct job *job, const struct options *opt)

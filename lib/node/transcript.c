@@ -22,7 +22,7 @@ static struct {
 	struct publisher_orders *orders; /* NULL without a transcript */
 	struct kept_fd file, stream;
 	pid_t publisher;
-	bool reported; /* a failure, to main's caller */
+	bool reported; /* transcript_finish() has failed; a publisher may still be at work */
 } own;
 
 static const char *scratch_folder(void)
@@ -145,6 +145,15 @@ static int aim_at(const char *path)
 	return err;
 }
 
+/*
+ * Whether a program that never calls filch is to print to @file. That of a cluster may hold what
+ * other nodes have computed, and /dev/null with a job stands for a copy that it will not have.
+ */
+static bool is_only_outlet(const char *file)
+{
+	return !options_cluster_named() && !(options_job_named() && !strcmp(file, "/dev/null"));
+}
+
 /* Until main calls filch nobody leads, yet a program that ends by then must be heard. */
 static void __attribute__((constructor(103))) transcript_begin(void)
 {
@@ -158,8 +167,7 @@ static void __attribute__((constructor(103))) transcript_begin(void)
 	status = divert();
 	if (status)
 		_exit(status);
-	/* The file of a cluster may hold what its other nodes have computed. */
-	path = named && !options_cluster_named() ? path_absolute(named) : NULL;
+	path = named && is_only_outlet(named) ? path_absolute(named) : NULL;
 	if (path)
 		aim_at(path);
 	free(path);
@@ -202,6 +210,7 @@ static void name_copy(const char *folder)
 	kept->mode = 0600;
 	kept->is_file = folder && path_join(absolute, path_start(), folder) &&
 			path_join(kept->path, absolute, JOB_STDOUT);
+	sink_name(kept, kept->path);
 }
 
 int transcript_open(const struct options *opt)
@@ -308,15 +317,14 @@ static int settle(bool whole)
 
 int transcript_finish(void)
 {
+	struct stat st;
 	int status = 0;
 
 	if (!own.orders || own.reported || !(own.orders->term % 2))
 		return 0;
 	fork_flush();
 	/* Main's printf() may have failed unseen, and left a gap. */
-	if (ferror(stdout) &&
-	    is_open_as(&(struct stat){ .st_dev = own.file.dev, .st_ino = own.file.ino },
-		       STDOUT_FILENO))
+	if (ferror(stdout) && !fstat(STDOUT_FILENO, &st) && is_open_as(&st, own.file.fd))
 		status = refuse(
 			EX_IOERR,
 			"some output could not be kept in %s; make room there, or set TMPDIR",
@@ -334,8 +342,8 @@ static void at_last(int exit_status, void *unused)
 	if (own.orders->unclaimed)
 		transcript_lead(NULL, !node.driver);
 	status = transcript_finish();
-	/* A publisher that is behind gets its last moments, and removes its drafts. */
-	if (!own.reported && own.publisher > 0 && !(own.orders->term % 2))
+	/* A former lead may have drafts left to remove. */
+	if (!own.reported && own.orders->term && !(own.orders->term % 2))
 		settle(false);
 	if (!own.reported)
 		end_publisher();

@@ -5,13 +5,13 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "base/path.h"
 #include "job/job.h"
 
 /* Main's writes give no signal, so a lead looks this often. */
@@ -45,16 +45,23 @@ void publisher_listen(struct publisher_orders *orders, uint32_t heard, uint64_t 
 	syscall(SYS_futex, &orders->bell, FUTEX_WAIT, heard, &limit, NULL, 0);
 }
 
+static void complain(const struct sink *sink, const char *failure, const char *remedy)
+{
+	static char line[PATH_MAX + 256];
+	int size = snprintf(line, sizeof(line), "filch: %s%s: %s%s\n", failure, sink->target->name,
+			    strerrordesc_np(sink->error), remedy);
+
+	if (write(STDERR_FILENO, line, (size_t)size) < 0)
+		return;
+}
+
 static void complain_of_shown(void)
 {
-	const struct sink_target *target = pub.shown.target;
-
-	errno = pub.shown.error;
-	if (target->path[0])
-		say("cannot write the output to %s: %m; mend that, or name another file with --stdout",
-		    quoted(path_short(target->path)));
+	if (pub.shown.target->path[0])
+		complain(&pub.shown, "cannot write the output to ",
+			 "; mend that, or name another file with --stdout");
 	else
-		say("cannot write to standard output: %m");
+		complain(&pub.shown, "cannot write to standard output", "");
 }
 
 static enum sink_state advance(struct sink *sink, uint64_t length, bool settle)
@@ -98,8 +105,7 @@ static enum sink_state advance_kept(uint64_t length, bool settle)
 	state = advance(&pub.kept, length, settle);
 	if (!pub.kept.error)
 		return state;
-	say("cannot keep the output in %s: %s; filch output will not have it",
-	    quoted(path_short(pub.kept_target.path)), strerror(pub.kept.error));
+	complain(&pub.kept, "cannot keep the output in ", "; filch output will not have it");
 	if (sink_in_place(&pub.kept))
 		unlink(pub.kept_target.path);
 	sink_leave(&pub.kept);

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * The publisher copies the transcript to where it is read. It is a process, so that it may block,
- * and so that a driver's last words come out after its crash.
+ * and so that a driver's last words come out after its crash. Like an agent, it does without
+ * malloc() and stdio streams.
  */
 #ifndef NODE_TRANSCRIPT_PUBLISHER_H
 #define NODE_TRANSCRIPT_PUBLISHER_H

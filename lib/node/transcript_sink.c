@@ -53,12 +53,18 @@ static int follow_links(char to[PATH_MAX], const char *path)
 	return -ELOOP;
 }
 
+void sink_name(struct sink_target *target, const char *path)
+{
+	snprintf(target->name, sizeof(target->name), "%s", quoted(path_short(path)));
+}
+
 int sink_aim(struct sink_target *target, const char *path, mode_t mode)
 {
 	char folder[PATH_MAX];
 	int err;
 
 	*target = (struct sink_target){ .mode = mode };
+	sink_name(target, path);
 	if (stat(path, &target->found) ? errno != ENOENT : eaccess(path, W_OK))
 		return -errno;
 	if (S_ISDIR(target->found.st_mode))
@@ -94,18 +100,25 @@ static void draft_prefix(char to[NAME_MAX], const char *path)
 
 static void remove_drafts(const char *path)
 {
+	static _Alignas(struct dirent64) char entries[32 * KIB];
 	char folder[PATH_MAX], prefix[NAME_MAX];
-	DIR *stream;
+	const struct dirent64 *entry;
+	ssize_t size;
+	int dir;
 
 	folder_of(folder, path);
 	draft_prefix(prefix, path);
-	stream = opendir(folder);
-	if (!stream)
+	dir = open(folder, O_RDONLY | O_DIRECTORY);
+	if (dir < 0)
 		return;
-	for (const struct dirent *entry; (entry = readdir(stream));)
-		if (!strncmp(entry->d_name, prefix, strlen(prefix)))
-			unlinkat(dirfd(stream), entry->d_name, 0);
-	closedir(stream);
+	while ((size = getdents64(dir, entries, sizeof(entries))) > 0) {
+		for (ssize_t at = 0; at < size; at += entry->d_reclen) {
+			entry = (const void *)(entries + at);
+			if (!strncmp(entry->d_name, prefix, strlen(prefix)))
+				unlinkat(dir, entry->d_name, 0);
+		}
+	}
+	close(dir);
 }
 
 void sink_leave(struct sink *sink)

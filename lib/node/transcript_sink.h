@@ -11,6 +11,7 @@
 /* Made by the driver, in memory that outlives a publisher. */
 struct sink_target {
 	char path[PATH_MAX]; /* without links for a file; empty for a stream that is open */
+	char name[PATH_MAX]; /* for messages */
 	bool is_file;
 	struct stat found; /* what had the name when this node started, or zeroes */
 	mode_t mode;	   /* of a new file, before the umask */
@@ -33,6 +34,8 @@ enum sink_state {
 	SINK_MOVED, /* call again */
 	SINK_BLOCKED
 };
+
+void sink_name(struct sink_target *target, const char *path);
 
 /* Fill @target for @path. Returns 0, or -errno if a lead could not write there. */
 int sink_aim(struct sink_target *target, const char *path, mode_t mode);

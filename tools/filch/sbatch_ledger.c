@@ -14,9 +14,7 @@ struct ledger ledger_read(const char *job)
 {
 	struct ledger ledger = { .log_size = -1 }, found;
 	int dir = open(job, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	size_t size;
-	char *text = folder_read(dir, JOB_SBATCH, &size);
-	json_t *json = text ? json_loadb(text, size, 0, NULL) : NULL;
+	json_t *json = folder_read_json(dir, JOB_SBATCH);
 	const char *id;
 
 	if (json &&
@@ -27,7 +25,6 @@ struct ledger ledger_read(const char *job)
 	else if (!manifest_digest(job))
 		ledger.stalls = slurm_restarts(); /* none of those came as far as a folder */
 	json_decref(json);
-	free(text);
 	if (dir >= 0)
 		close(dir);
 	return ledger;

@@ -167,7 +167,7 @@ int command_sbatch_steward(int argc, char **argv)
 	while (status == GO_ON) {
 		/* Slurm needs a moment to learn of what killed the last launch. */
 		if (steward.launches && !any_stopped(&endings))
-			sleep(1 + steward.ledger.stalls);
+			sleep(2);
 		if (!slurm_look(&allocation))
 			return EX_TEMPFAIL;
 		steward.launch.nodes = allocation.nodes;
