@@ -27,8 +27,8 @@
 /* Above the numbers that programs pick for themselves, and below the usual limit of 1024. */
 #define KEPT_FD_MIN 900
 
-static const char *const records[] = { JOB_SBATCH ".new",   JOB_SBATCH,	       JOB_STATUS ".new",
-				       JOB_STATUS,	    JOB_ROSTER ".new", JOB_ROSTER,
+static const char *const records[] = { JOB_SBATCH ".new",   JOB_SBATCH,		 JOB_STATUS ".new",
+				       JOB_STATUS,	    JOB_BULLETIN ".new", JOB_BULLETIN,
 				       JOB_MANIFEST ".new", JOB_MANIFEST };
 
 static bool is_record(const char *name)

@@ -14,7 +14,7 @@
 #include "job/job.h"
 
 #define JOB_LOCK "filch.lock"
-#define JOB_ROSTER "cluster.json"
+#define JOB_BULLETIN "cluster.json"
 #define JOB_SECRET "cluster.secret"
 #define JOB_NODES "nodes"
 /* The copy of the output, and how the name of a lead's draft of it starts. */

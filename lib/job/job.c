@@ -242,7 +242,7 @@ static int move_in(const struct job *job, const struct options *opt, bool claime
 	if (!err && !claimed)
 		err = folder_announce(own.dir.fd, &own.lock);
 	if (!err && !own.guest)
-		unlinkat(own.dir.fd, JOB_ROSTER, 0);
+		unlinkat(own.dir.fd, JOB_BULLETIN, 0);
 	/* This start keeps no output, and an earlier one's may be a part, or another build's. */
 	if (!err && !opt->cluster && !opt->stdout_file)
 		unlinkat(own.dir.fd, JOB_STDOUT, 0);

@@ -24,9 +24,9 @@
 #define QUIET_NS (3 * SEC)
 
 static struct {
-	const char *place; /* the folder with the roster, or NULL if --join gives an address */
+	const char *place; /* the folder with the bulletin, or NULL if --join gives an address */
 	uint64_t began, launch;
-	struct roster roster;
+	struct bulletin bulletin;
 	uint64_t ended_before; /* the start of a cluster that was over when we came */
 	enum admission answer;
 	char *why; /* of the last failure to get in */
@@ -48,8 +48,8 @@ static void excuse(char *why)
 /* The first node's own rank can only come again by running the command anew. */
 static bool is_our_launch(void)
 {
-	return venue.launch && venue.roster.origin.launch == venue.launch &&
-	       venue.roster.origin.rank != ranks()->own;
+	return venue.launch && venue.bulletin.origin.launch == venue.launch &&
+	       venue.bulletin.origin.rank != ranks()->own;
 }
 
 /* All ranks get these options, and the first node has seen to them. */
@@ -61,13 +61,13 @@ static bool would_restart(void)
 
 static void look_for_seeds(void)
 {
-	struct roster *roster = &venue.roster;
+	struct bulletin *bulletin = &venue.bulletin;
 	struct address *found;
 	const char *why;
 
 	if (venue.place) {
-		roster_read(venue.place, roster);
-		if (!roster->nr_seeds)
+		bulletin_read(venue.place, bulletin);
+		if (!bulletin->nr_seeds)
 			excuse(xformat("no node has left its address there"));
 		if (!node.opt.join && is_our_launch()) {
 			node.opt.fresh = false;
@@ -76,14 +76,14 @@ static void look_for_seeds(void)
 		return;
 	}
 	/* A machine that is starting may get its name only later. */
-	why = address_resolve(node.opt.join, 0, &found, &roster->nr_seeds);
-	roster->exit_status = -1;
-	roster->nr_seeds = why ? 0 : MIN(roster->nr_seeds, ROSTER_SEEDS_MAX);
+	why = address_resolve(node.opt.join, 0, &found, &bulletin->nr_seeds);
+	bulletin->exit_status = -1;
+	bulletin->nr_seeds = why ? 0 : MIN(bulletin->nr_seeds, BULLETIN_SEEDS_MAX);
 	if (why) {
 		excuse(xformat("%s", why));
 		return;
 	}
-	memcpy(roster->seeds, found, roster->nr_seeds * sizeof(*found));
+	memcpy(bulletin->seeds, found, bulletin->nr_seeds * sizeof(*found));
 	free(found);
 }
 
@@ -95,44 +95,44 @@ static int turned_away(void)
 
 static int ask(void)
 {
-	struct roster *roster = &venue.roster;
+	struct bulletin *bulletin = &venue.bulletin;
 	bool found, expected = !venue.place || room_hold(venue.place) == HELD;
 	uint64_t left = node.opt.join_wait_ns - MIN(waited(), node.opt.join_wait_ns);
 	int status = door_find_secret(venue.place ?: node.opt.job, &found);
 	char *why = NULL;
 
-	if (!status && !found && (roster->nr_seeds || node.opt.secret))
+	if (!status && !found && (bulletin->nr_seeds || node.opt.secret))
 		excuse(xformat(
 			"there is no secret in %s; copy the cluster's there, or give --secret",
 			door_secret_path()));
-	if (status || !found || !roster->nr_seeds || would_restart())
+	if (status || !found || !bulletin->nr_seeds || would_restart())
 		return status;
-	status = door_open(roster->seeds, roster->nr_seeds);
-	door_skip_own(roster->seeds, &roster->nr_seeds);
-	if (!roster->nr_seeds)
+	status = door_open(bulletin->seeds, bulletin->nr_seeds);
+	door_skip_own(bulletin->seeds, &bulletin->nr_seeds);
+	if (!bulletin->nr_seeds)
 		excuse(xformat("the only address is our own"));
-	if (status || !roster->nr_seeds)
+	if (status || !bulletin->nr_seeds)
 		return status;
-	venue.answer = abroad_join(roster->seeds, roster->nr_seeds,
+	venue.answer = abroad_join(bulletin->seeds, bulletin->nr_seeds,
 				   MIN(expected ? ASK_NS : ASK_IN_CASE_NS, left + SEC / 2), &why);
 	if (venue.answer == ADMITTED) {
 		venue.inside = true;
 		return room_as_guest(node.opt.job ?: venue.place, &venue.origin);
 	}
 	excuse(why);
-	/* An old roster's port may be a stranger's by now. */
+	/* An old bulletin's port may be a stranger's by now. */
 	return venue.answer == TURNED_AWAY && expected ? turned_away() : 0;
 }
 
 /* To found it again would show its output twice. */
 static void end_if_over(void)
 {
-	const struct roster *roster = &venue.roster;
+	const struct bulletin *bulletin = &venue.bulletin;
 
-	if (roster->exit_status < 0 ||
-	    !(is_our_launch() || (node.opt.join && roster->origin.start != venue.ended_before)))
+	if (bulletin->exit_status < 0 ||
+	    !(is_our_launch() || (node.opt.join && bulletin->origin.start != venue.ended_before)))
 		return;
-	_exit(refuse(roster->exit_status, "the job in %s ended before this node could join it",
+	_exit(refuse(bulletin->exit_status, "the job in %s ended before this node could join it",
 		     quoted(path_short(venue.place))));
 }
 
@@ -148,14 +148,14 @@ static int found(void)
 	return status ?: charter_found(&venue.origin);
 }
 
-/* Whether a whole cluster has come, and perhaps gone, since we read the roster. */
-static bool roster_has_changed(void)
+/* Whether a whole cluster has come, and perhaps gone, since we read the bulletin. */
+static bool bulletin_has_changed(void)
 {
-	struct roster now;
+	struct bulletin now;
 
-	roster_read(venue.place, &now);
-	return now.origin.start != venue.roster.origin.start ||
-	       now.exit_status != venue.roster.exit_status;
+	bulletin_read(venue.place, &now);
+	return now.origin.start != venue.bulletin.origin.start ||
+	       now.exit_status != venue.bulletin.exit_status;
 }
 
 static int try_founding(void)
@@ -167,7 +167,7 @@ static int try_founding(void)
 	if (would_restart() && ranks()->all == 1)
 		return room_as_founder() ?: found();
 	status = job_claim(venue.place, overdue, &got);
-	if (got && roster_has_changed()) {
+	if (got && bulletin_has_changed()) {
 		job_detach(&node.job);
 		return 0;
 	}
@@ -194,7 +194,7 @@ static int give_up(void)
 	return refuse(
 		EX_UNAVAILABLE,
 		"no cluster answered at %s within %g s (%s); start it with --listen, or raise --join-wait",
-		where, seconds, venue.roster.exit_status < 0 ? venue.why : "its job has ended");
+		where, seconds, venue.bulletin.exit_status < 0 ? venue.why : "its job has ended");
 }
 
 static int get_in(void)
@@ -205,8 +205,8 @@ static int get_in(void)
 		int status;
 
 		look_for_seeds();
-		if (first && venue.roster.exit_status >= 0)
-			venue.ended_before = venue.roster.origin.start;
+		if (first && venue.bulletin.exit_status >= 0)
+			venue.ended_before = venue.bulletin.origin.start;
 		status = ask();
 		if (status || venue.inside)
 			return status;
@@ -231,7 +231,7 @@ static void at_exit(int status, void *unused)
 	if (getpid() != node.driver)
 		return;
 	inputs_pause();
-	roster_end(status == EX_TEMPFAIL ? -1 : status & UINT8_MAX);
+	bulletin_end(status == EX_TEMPFAIL ? -1 : status & UINT8_MAX);
 	room_leave(venue.origin.start);
 	inputs_resume();
 }
@@ -250,11 +250,11 @@ static int open_venue(void)
 	status = join || venue.place ? get_in() : room_as_founder() ?: found();
 	if (status)
 		return status;
-	roster_begin(&venue.origin, venue_folder());
+	bulletin_begin(&venue.origin, venue_folder());
 	on_exit(at_exit, NULL);
 	venue_flush();
 	abroad_ready();
-	roster_step();
+	bulletin_step();
 	if (venue.founder || (node.opt.listen && ranks()->all == 1))
 		door_announce();
 	return 0;
@@ -279,7 +279,7 @@ void venue_flush(void)
 void venue_step(void)
 {
 	venue_flush();
-	roster_step();
+	bulletin_step();
 }
 
 /* We may pass its teller's facts on, so the note must go before them too. */

@@ -59,7 +59,9 @@ int charter_found(const struct origin *origin)
 	draft.size += head.tasks_size;
 	job_look_around();
 	hearsay_recite(append_note);
-	abroad_found(node.job.key, draft.bytes, draft.size);
+	/* Survivors of an earlier start must not merge with us if they missed a --redo. */
+	abroad_found(checksum(draft.bytes + sizeof(head), head.tasks_size, node.job.key),
+		     draft.bytes, draft.size);
 	free(draft.bytes);
 	return 0;
 }

@@ -55,7 +55,7 @@ int door_keep_secret(void)
 
 static const char *default_host(const struct address *seeds, size_t count)
 {
-	/* A rank may come to found a cluster, whatever an old roster says. */
+	/* A rank may come to found a cluster, whatever an old bulletin says. */
 	bool local = count && (node.opt.join || ranks()->all == 1), v4 = true;
 
 	for (size_t i = 0; i < count; i++) {
@@ -141,29 +141,29 @@ void door_skip_own(struct address *seeds, size_t *count)
 	*count = kept;
 }
 
-static void add_seed(struct roster *roster, struct address address)
+static void add_seed(struct bulletin *bulletin, struct address address)
 {
-	if (roster->nr_seeds < ROSTER_SEEDS_MAX)
-		roster->seeds[roster->nr_seeds++] = address;
+	if (bulletin->nr_seeds < BULLETIN_SEEDS_MAX)
+		bulletin->seeds[bulletin->nr_seeds++] = address;
 }
 
 /* A member with a local address is on this machine. */
-void door_add_seeds(struct roster *roster, const struct address *member)
+void door_add_seeds(struct bulletin *bulletin, const struct address *member)
 {
 	union socket_address loopback = { .v4 = { AF_INET, 0, { htonl(INADDR_LOOPBACK) } } };
 	bool wildcard = address_is_wildcard(member);
 
 	for (size_t i = 0; address_is_local(member) && i < door.nr_own; i++)
-		add_seed(roster, at_port(door.own[i], member->port));
+		add_seed(bulletin, at_port(door.own[i], member->port));
 	if (!wildcard)
-		add_seed(roster, *member);
+		add_seed(bulletin, *member);
 	else if (!door.nr_own)
-		add_seed(roster, at_port(address_from_socket(&loopback.any), member->port));
+		add_seed(bulletin, at_port(address_from_socket(&loopback.any), member->port));
 }
 
 void door_announce(void)
 {
-	struct roster own = { 0 };
+	struct bulletin own = { 0 };
 	const char *folder = venue_folder();
 	char *secret = node.opt.secret ? xformat("%s", node.opt.secret) :
 					 xformat("%s/" JOB_SECRET, folder);

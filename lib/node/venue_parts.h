@@ -4,8 +4,8 @@
 #ifndef NODE_VENUE_PARTS_H
 #define NODE_VENUE_PARTS_H
 
+#include "job/bulletin.h"
 #include "job/folder.h"
-#include "job/roster.h"
 
 #pragma weak abroad_open
 #pragma weak abroad_join
@@ -35,7 +35,7 @@ int door_open(const struct address *seeds, size_t count);
 void door_skip_own(struct address *seeds, size_t *count);
 
 /* Add the addresses at which other machines can reach @member. */
-void door_add_seeds(struct roster *roster, const struct address *member);
+void door_add_seeds(struct bulletin *bulletin, const struct address *member);
 
 /* Say where we listen, and how to join. */
 void door_announce(void);
@@ -65,13 +65,13 @@ int room_as_guest(const char *folder, struct origin *origin);
 /* At the end of the process. */
 void room_leave(uint64_t start);
 
-/* venue_roster.c */
+/* venue_bulletin.c */
 
-/* From now on keep the roster in the folder @top fresh, if there is one and it falls to us. */
-void roster_begin(const struct origin *origin, const char *top);
-void roster_step(void);
+/* From now on keep the bulletin in the folder @top fresh, if there is one and it falls to us. */
+void bulletin_begin(const struct origin *origin, const char *top);
+void bulletin_step(void);
 
 /* Wait for the last write. @exit_status is the job's, or -1 if it may go on without us. */
-void roster_end(int exit_status);
+void bulletin_end(int exit_status);
 
 #endif

@@ -9,8 +9,8 @@
 #include "job/status.h"
 
 struct sum {
-	json_t *roster; /* NULL outside a cluster */
-	json_t *parts;	/* the statuses of the latest start */
+	json_t *bulletin; /* NULL outside a cluster */
+	json_t *parts;	  /* the statuses of the latest start */
 };
 
 static json_t *blank_status(pid_t driver)
@@ -71,7 +71,7 @@ static int add_part(int dir, const char *name, void *arg)
 	uint64_t start = status_start(status);
 
 	(void)name;
-	if (start ? start == status_start(sum->roster) : status_is(status, JOB_RUNNING))
+	if (start ? start == status_start(sum->bulletin) : status_is(status, JOB_RUNNING))
 		json_array_append(sum->parts, status);
 	json_decref(status);
 	return 0;
@@ -88,15 +88,16 @@ static bool any_is(const struct sum *sum, enum job_state state)
 	return false;
 }
 
-/* A node can fail by itself. The others then write a roster without its exit status. */
+/* A node can fail by itself. The others then write a bulletin without its exit status. */
 static enum job_state state_of(const struct sum *sum)
 {
 	if (any_is(sum, JOB_RUNNING))
 		return JOB_RUNNING;
 	if (any_is(sum, JOB_FINISHED))
 		return JOB_FINISHED;
-	return any_is(sum, JOB_FAILED) && json_object_get(sum->roster, "exit_status") ? JOB_FAILED :
-											JOB_STOPPED;
+	return any_is(sum, JOB_FAILED) && json_object_get(sum->bulletin, "exit_status") ?
+		       JOB_FAILED :
+		       JOB_STOPPED;
 }
 
 static void add_processes(json_t *view, const json_t *part, const json_t *member)
@@ -134,7 +135,7 @@ static void list_processes(json_t *view, json_t *parts, const json_t *members)
 
 static json_t *sum_up(const struct sum *sum)
 {
-	json_t *view = blank_status(0), *members = json_object_get(sum->roster, "members");
+	json_t *view = blank_status(0), *members = json_object_get(sum->bulletin, "members");
 	enum job_state state = state_of(sum);
 	const json_t *part;
 	size_t i;
@@ -154,12 +155,12 @@ static json_t *sum_up(const struct sum *sum)
 
 json_t *view_nodes(int dir)
 {
-	struct sum sum = { folder_read_json(dir, JOB_ROSTER), json_array() };
+	struct sum sum = { folder_read_json(dir, JOB_BULLETIN), json_array() };
 	json_t *view;
 
 	/* The annexes first: the last node moves its status out of its own before it removes that.
 	 */
-	if (sum.roster) {
+	if (sum.bulletin) {
 		annexes_visit(dir, add_part, &sum);
 		add_part(dir, "", &sum);
 		view = sum_up(&sum);
@@ -168,7 +169,7 @@ json_t *view_nodes(int dir)
 		json_object_del(view, "start");
 		json_object_set_new(view, "members", json_array());
 	}
-	json_decref(sum.roster);
+	json_decref(sum.bulletin);
 	json_decref(sum.parts);
 	return view;
 }
