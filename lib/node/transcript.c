@@ -171,7 +171,8 @@ static void __attribute__((constructor(103))) transcript_begin(void)
 	if (path)
 		aim_at(path);
 	free(path);
-	own.orders->first = own.orders->unclaimed = true;
+	own.orders->first = true;
+	own.orders->unclaimed = true;
 	status = start_publisher();
 	if (status)
 		_exit(status);
@@ -222,7 +223,8 @@ int transcript_open(const struct options *opt)
 		return status;
 	/* Main may have changed the options. A new publisher gets the right descriptor. */
 	end_publisher();
-	own.orders->first = own.orders->unclaimed = false;
+	own.orders->first = false;
+	own.orders->unclaimed = false;
 	status = wanted ? aim_at_file(opt) : aim_at(NULL);
 	if (status)
 		return status;

@@ -54,6 +54,7 @@ struct allocation {
 
 /* Returns false, after saying why, if the controller stays silent. */
 bool slurm_look(struct allocation *allocation);
+const char *slurm_job_id(void); /* empty outside a job */
 unsigned int slurm_restarts(void);
 void slurm_signal_steps(int number);
 
@@ -75,10 +76,10 @@ void ending_send(int fd, int wait_status);
 void ending_count(struct endings *endings, const char *line);
 
 /*
- * The job's exit status, or GO_ON if it has none yet. @failed is whether the job folder says
- * so; with @to_file, the lead alone can tell that the output went wrong.
+ * The job's exit status, or GO_ON if it has none yet. @state is what this launch has left in the
+ * job folder. With @to_file, the lead alone can tell that the output went wrong.
  */
-int verdict(const struct endings *endings, bool failed, bool to_file);
+int verdict(const struct endings *endings, enum job_state state, bool to_file);
 
 /* Whether some program stopped of its own accord, with its work saved. */
 bool any_stopped(const struct endings *endings);

@@ -20,7 +20,7 @@ struct ledger ledger_read(const char *job)
 	if (json &&
 	    !json_unpack(json, LAYOUT, "slurm_job", &id, "stalls", &found.stalls, "reused_ns",
 			 &found.reused_ns, "log_size", &found.log_size) &&
-	    !strcmp(id, getenv("SLURM_JOB_ID")))
+	    !strcmp(id, slurm_job_id()))
 		ledger = found;
 	else if (!manifest_digest(job))
 		ledger.stalls = slurm_restarts(); /* none of those came as far as a folder */
@@ -38,9 +38,8 @@ void ledger_write(const char *job, const struct ledger *ledger)
 
 	if (dir < 0)
 		return;
-	text = text_of_json(json_pack(LAYOUT, "slurm_job", getenv("SLURM_JOB_ID"), "stalls",
-				      ledger->stalls, "reused_ns", ledger->reused_ns, "log_size",
-				      ledger->log_size),
+	text = text_of_json(json_pack(LAYOUT, "slurm_job", slurm_job_id(), "stalls", ledger->stalls,
+				      "reused_ns", ledger->reused_ns, "log_size", ledger->log_size),
 			    0);
 	/* If that fails, --max-requeues is still a bound. */
 	folder_write(dir, JOB_SBATCH, text, true);

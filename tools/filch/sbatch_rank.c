@@ -59,7 +59,7 @@ int command_sbatch_rank(int argc, char **argv)
 	int status;
 	pid_t pid;
 
-	if (argc < 3 || !getenv("SLURM_JOB_ID"))
+	if (argc < 3 || !*slurm_job_id())
 		return refuse(EX_USAGE, RANK " is a part of filch sbatch; use that");
 	/* Slurm signals every process of a step, so the program gets its own. */
 	sigfillset(&all);

@@ -26,9 +26,9 @@ enum field {
 
 #define FORMAT "--Format=State:|,RestartCnt:|,NumNodes:|,TimeLeft:|,PreemptTime:|,Reason:|"
 
-static const char *job_id(void)
+const char *slurm_job_id(void)
 {
-	return getenv("SLURM_JOB_ID");
+	return getenv("SLURM_JOB_ID") ?: "";
 }
 
 unsigned int slurm_restarts(void)
@@ -114,8 +114,8 @@ static bool read_allocation(char *answer, struct allocation *allocation)
 
 bool slurm_look(struct allocation *allocation)
 {
-	const char *const argv[] = { "squeue", "--noheader", "--states=all", FORMAT, "--jobs",
-				     job_id(), NULL };
+	const char *const argv[] = { "squeue",	     "--noheader", "--states=all", FORMAT, "--jobs",
+				     slurm_job_id(), NULL };
 	char answer[1024];
 
 	drop_defaults();
@@ -124,7 +124,7 @@ bool slurm_look(struct allocation *allocation)
 			return true;
 		sleep(RETRY_SECONDS);
 	}
-	say("Slurm does not tell the state of job %s; submit it again to resume", job_id());
+	say("Slurm does not tell the state of job %s; submit it again to resume", slurm_job_id());
 	return false;
 }
 
@@ -133,7 +133,8 @@ void slurm_signal_steps(int number)
 	char *option = xformat("--signal=%d", number), answer[1024];
 
 	drop_defaults();
-	ask((const char *const[]){ "scancel", option, job_id(), NULL }, answer, sizeof(answer));
+	ask((const char *const[]){ "scancel", option, slurm_job_id(), NULL }, answer,
+	    sizeof(answer));
 	free(option);
 }
 
@@ -142,14 +143,14 @@ void slurm_requeue(const char *why, unsigned int most)
 	char answer[1024];
 
 	if (slurm_restarts() >= most) {
-		say("%s, and job %s has had its %u requeues (--max-requeues); submit it again to resume",
-		    why, job_id(), most);
+		say("%s, and job %s is at its limit of --max-requeues %u; submit it again to resume",
+		    why, slurm_job_id(), most);
 		return;
 	}
 	/* Said first, since a requeue ends this process. */
-	say("%s; requeueing job %s", why, job_id());
-	if (!ask((const char *const[]){ "scontrol", "requeue", job_id(), NULL }, answer,
+	say("%s; requeueing job %s", why, slurm_job_id());
+	if (!ask((const char *const[]){ "scontrol", "requeue", slurm_job_id(), NULL }, answer,
 		 sizeof(answer)))
 		say("Slurm did not requeue job %s; unless squeue lists it, submit it again to resume",
-		    job_id());
+		    slurm_job_id());
 }

@@ -58,7 +58,7 @@ static pid_t start_srun(const struct launch *launch, int in, int out)
 	static const char *const fixed[] = {
 		"srun",		"--no-kill",	       "--kill-on-bad-exit=0", "--wait=0",
 		"--whole",	"--ntasks-per-node=1", "--cpu-bind=none",      "--mpi=none",
-		"--export=ALL", "--input=all",	       "--job-name=filch",
+		"--export=ALL", "--input=all",	       "--job-name=filch",     "--quiet",
 	};
 	struct words srun = { 0 };
 	size_t first_own;

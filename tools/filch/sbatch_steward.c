@@ -91,6 +91,13 @@ static void count_progress(const json_t *view)
 	ledger_write(steward.opt.job, &steward.ledger);
 }
 
+static enum job_state state_in(const json_t *view)
+{
+	if (view_is(view, JOB_FINISHED))
+		return JOB_FINISHED;
+	return view_is(view, JOB_FAILED) ? JOB_FAILED : JOB_STOPPED;
+}
+
 /* Returns the job's status, or GO_ON. */
 static int launch(struct endings *endings)
 {
@@ -108,7 +115,7 @@ static int launch(struct endings *endings)
 	/* An old copy is not this launch's output. None at all, of a finished job, is an error. */
 	printed = after.tv_sec ? memcmp(&before, &after, sizeof(after)) != 0 :
 				 view_is(view, JOB_FINISHED);
-	status = verdict(endings, printed && view_is(view, JOB_FAILED), opt->stdout_file);
+	status = verdict(endings, printed ? state_in(view) : JOB_STOPPED, opt->stdout_file);
 	if (status == GO_ON)
 		count_progress(view);
 	else if (!opt->stdout_file && printed && (after.tv_sec || !status))
@@ -155,7 +162,7 @@ int command_sbatch_steward(int argc, char **argv)
 	step_take_signals();
 	if (options_read(&steward.opt))
 		return EX_USAGE;
-	if (argc < 4 || !getenv("SLURM_JOB_ID") || !steward.opt.job)
+	if (argc < 4 || !*slurm_job_id() || !steward.opt.job)
 		return refuse(EX_USAGE, STEWARD " is a part of filch sbatch; use that");
 	steward.launch = (struct launch){
 		.program = argv + 3,

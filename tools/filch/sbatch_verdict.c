@@ -61,20 +61,19 @@ static int commonest_failure(const struct endings *endings, unsigned int *failur
 	return best;
 }
 
-int verdict(const struct endings *endings, bool failed, bool to_file)
+int verdict(const struct endings *endings, enum job_state state, bool to_file)
 {
 	static const int crashes[] = { SIGABRT, SIGBUS, SIGFPE, SIGILL, SIGSEGV, SIGSYS, SIGTRAP };
 	unsigned int failures;
 	int code = commonest_failure(endings, &failures);
 
-	if (endings->exited[0])
+	if (endings->exited[0] && state == JOB_FINISHED)
 		return to_file && endings->exited[EX_IOERR] ? EX_IOERR : 0;
-	/* The folder knows nothing of a program that was refused, or ended before its first call.
-	 */
-	if (code && (failed || failures >= endings->ranks))
+	if (state == JOB_FAILED && (code || any_stopped(endings)))
+		return code ?: EX_TEMPFAIL;
+	/* The folder knows nothing of a program that was refused, or never called filch. */
+	if (failures + endings->exited[0] >= endings->ranks)
 		return code;
-	if (failed && any_stopped(endings))
-		return EX_TEMPFAIL;
 	for (size_t i = 0; i < ARRAY_SIZE(crashes); i++)
 		if (endings->killed[crashes[i]] >= endings->ranks)
 			return 128 + crashes[i];
