@@ -34,6 +34,9 @@ struct agent_role {
 
 pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *socket);
 
+/* The clone alone. Returns its pid, -errno, or 0 in the child, where all signals are blocked. */
+pid_t agent_clone(void);
+
 /* In the agent: carry out the orders that come on @socket, to their end. */
 void agent_serve(const struct agent_setup *setup, int socket);
 

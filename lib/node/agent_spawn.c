@@ -112,10 +112,25 @@ static _Noreturn void become_agent(const struct agent_role *role, const void *se
 	_exit(0);
 }
 
+/* No handler of the user's may run in the child. With no flags, its exit sends no signal. */
+pid_t agent_clone(void)
+{
+	sigset_t all, old;
+	pid_t pid;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	pid = (pid_t)syscall(SYS_clone, 0UL, 0UL, 0UL, 0UL, 0UL);
+	if (pid < 0)
+		pid = -errno;
+	if (pid)
+		pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return pid;
+}
+
 pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *socket)
 {
 	struct lifeline line = { .driver = getpid() };
-	sigset_t all, old;
 	int ends[2];
 	pid_t pid;
 
@@ -125,16 +140,9 @@ pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *sock
 	line.socket = ends[1];
 	line.pidfd = (int)syscall(SYS_pidfd_open, line.driver, 0);
 
-	/* No handler of the user's may run in the child. With no flags, its exit sends no signal.
-	 */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	pid = (pid_t)syscall(SYS_clone, 0UL, 0UL, 0UL, 0UL, 0UL);
+	pid = agent_clone();
 	if (!pid)
 		become_agent(role, setup, &line);
-	if (pid < 0)
-		pid = -errno;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 
 	if (line.pidfd >= 0)
 		close(line.pidfd);

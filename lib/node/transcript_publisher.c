@@ -12,7 +12,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "job/job.h"
+#include "node/agent.h"
 
 /* Main's writes give no signal, so a lead looks this often. */
 #define LOOK_NS (20 * MSEC)
@@ -248,16 +248,9 @@ static _Noreturn void become_publisher(struct publisher_orders *orders, int tran
 
 pid_t publisher_spawn(struct publisher_orders *orders, int transcript)
 {
-	sigset_t all, old;
-	pid_t pid;
+	pid_t pid = agent_clone();
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	pid = (pid_t)syscall(SYS_clone, 0UL, 0UL, 0UL, 0UL, 0UL);
 	if (!pid)
 		become_publisher(orders, transcript);
-	if (pid < 0)
-		pid = -errno;
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return pid;
 }
