@@ -18,6 +18,9 @@
 #define ALIGN_UP(x, a) (((x) + ((a)-1)) / (a) * (a))
 #define container_of(p, type, member) ((type *)((char *)(p)-offsetof(type, member)))
 
+/* All that a node's protocols remember. The simulator swaps this section to run many nodes. */
+#define NODE_STATE __attribute__((section("filch_state")))
+
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)

@@ -4,6 +4,8 @@
 #ifndef NODE_ABROAD_H
 #define NODE_ABROAD_H
 
+#include <poll.h>
+
 #include "net/net.h"
 
 #define CHARTER_MAX (128 * KIB)
@@ -44,5 +46,17 @@ uint64_t abroad_self(void);
 
 /* Have every node that gets facts from us get this note first, through venue_note(). */
 void abroad_share(const void *note, size_t size);
+
+/* The driver's lock, which the links' thread holds while it works. Calls nest. */
+void abroad_lock(void);
+void abroad_unlock(void);
+
+/* Let go of it, and sleep until that thread has news, or as ppoll(). @fds[0] is filled in. */
+void abroad_poll(struct pollfd *fds, nfds_t count, uint64_t limit_ns);
+/* For at most a tick. */
+void abroad_wait(void);
+
+/* In a worker: close what belongs to the driver. */
+void abroad_detach(void);
 
 #endif

@@ -16,8 +16,6 @@
 #include "recovery/table.h"
 #include "sched/sched.h"
 
-#define BESTS_MAX 32
-
 _Static_assert(BESTS_MAX * sizeof(struct bound) <= STAMP_MAX, "every bound fits a result");
 
 static struct known_best {
@@ -155,8 +153,6 @@ void best_begin(const struct fact_task *root)
 {
 	anchor = root->parent;
 	for (struct known_best *known = bests; known < bests + nr_bests; known++) {
-		const struct fact_result *stored;
-
 		known->row = id_derive(root->id, &known->name, sizeof(known->name));
 		if (known->solution) {
 			struct fact_result *fact =
@@ -165,9 +161,26 @@ void best_begin(const struct fact_task *root)
 			table_add(&fact->head);
 			free(fact);
 		}
-		stored = row_value(table_find(known->row));
+	}
+	best_learn();
+}
+
+void best_learn(void)
+{
+	for (struct known_best *known = bests; node.root && known < bests + nr_bests; known++) {
+		const struct fact_result *stored = row_value(table_find(known->row));
+
 		if (stored)
 			improve(known->best, rank_of(known->best, stored->rank));
+	}
+}
+
+void best_drop_rows(void)
+{
+	for (struct known_best *known = bests; known < bests + nr_bests; known++) {
+		if (table_find(known->row))
+			table_drop(table_find(known->row));
+		values[known - bests] = nothing(known->best);
 	}
 }
 

@@ -11,9 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "node/abroad.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
+#include "node/transcript.h"
 #include "recovery/hub.h"
 #include "recovery/table.h"
 #include "sched/sched.h"
@@ -60,8 +62,11 @@ static void __attribute__((noreturn)) become_worker(const struct worker_start *s
 	if (node.opt.job) {
 		saver_detach();
 		job_detach(&node.job);
-		inputs_forward(forward_input);
 	}
+	if (node.opt.job || node.opt.cluster)
+		inputs_forward(forward_input);
+	abroad_detach();
+	transcript_detach();
 	worker_main(start);
 }
 
@@ -118,13 +123,16 @@ static void hire(unsigned int seat, const struct fact_task *first, bool ran_befo
 	member->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
 
-/* The root is the master's first entry. */
+/* The root is the master's first entry. In a cluster it comes by the dock, and this gives NULL. */
 static const struct fact_task *set_seats(void)
 {
-	struct fact_task *root = xmemdup(node.root, node.root->head.size);
+	struct fact_task *root;
 
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		board_seat(next_who(seat));
+	if (node.opt.cluster)
+		return NULL;
+	root = xmemdup(node.root, node.root->head.size);
 	root->thief = members[MASTER].who;
 	hub_receive(0, &root->head);
 	free(root);
@@ -134,7 +142,7 @@ static const struct fact_task *set_seats(void)
 void crew_start(void)
 {
 	const struct fact_task *root = set_seats();
-	bool ran_before = !LIST_EMPTY(&table_find(root->id)->children);
+	bool ran_before = root && !LIST_EMPTY(&table_find(root->id)->children);
 
 	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure; seat++)
 		hire(seat, seat == MASTER ? root : NULL, ran_before);
@@ -229,7 +237,7 @@ static void replace(unsigned int seat, const int *status)
 		return;
 	legacy = hub_death(dead, next_who(seat));
 	board_seat(member->who);
-	board_announce_death();
+	board_announce(&board.news->deaths);
 	hire(seat, legacy, true);
 	exchange();
 	report_status(JOB_RUNNING);
@@ -299,12 +307,14 @@ void crew_stop(void)
 unsigned int crew_list(struct worker_status *workers)
 {
 	unsigned int count = 0;
+	const struct entry *root = node.root ? hub_entry(node.root->id) : NULL;
 
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		if (members[seat].pid)
-			workers[count++] =
-				(struct worker_status){ members[seat].pid,
-							members[seat].incarnation, seat == MASTER };
+			workers[count++] = (struct worker_status){
+				members[seat].pid, members[seat].incarnation,
+				root && root->task->thief == members[seat].who
+			};
 	return count;
 }
 

@@ -3,6 +3,10 @@
 #include <stdlib.h>
 #include <sys/eventfd.h>
 
+#include "cluster/cluster.h"
+#include "node/abroad.h"
+#include "node/accord.h"
+#include "node/dock.h"
 #include "node/node.h"
 #include "node/saver.h"
 #include "recovery/blobs.h"
@@ -25,25 +29,29 @@ static struct {
 	struct pollfd fds[POLL_CREW + WORKERS_MAX];
 	uint64_t next_tick, ticks;
 	unsigned int still; /* for how many ticks nothing has moved */
-	bool working;	    /* there are workers */
 } loop;
 
 static void wait_for_news(void)
 {
 	uint64_t now = now_ns();
 	struct timespec limit = { 0, now < loop.next_tick ? (long)(loop.next_tick - now) : 0 };
+	nfds_t count = POLL_CREW + (node.working ? board.nr_seats : 0);
 	eventfd_t rings;
 
 	for (int i = 0; i < POLL_CREW; i++)
 		loop.fds[i] = (struct pollfd){ .fd = -1 };
-	if (loop.working) {
+	if (node.working) {
 		loop.fds[POLL_DOORBELL] = (struct pollfd){ .fd = board.doorbell, .events = POLLIN };
 		crew_pollfds(loop.fds + POLL_CREW);
 	}
 	if (node.saving)
 		saver_pollfd(&loop.fds[POLL_SAVER]);
 	output_pollfd(&loop.fds[POLL_OUTPUT]);
-	ppoll(loop.fds, POLL_CREW + (loop.working ? board.nr_seats : 0), &limit, NULL);
+	if (node.opt.cluster) {
+		abroad_poll(loop.fds, count, (uint64_t)limit.tv_nsec);
+		return;
+	}
+	ppoll(loop.fds, count, &limit, NULL);
 	if (loop.fds[POLL_DOORBELL].revents)
 		eventfd_read(board.doorbell, &rings);
 }
@@ -53,11 +61,16 @@ static bool has_result(void)
 	return row_result(table_find(node.root->id));
 }
 
+bool driver_has_outcome(void)
+{
+	return has_result() || finish_pending();
+}
+
 static void stop_work(void)
 {
-	if (!loop.working)
+	if (!node.working)
 		return;
-	loop.working = false;
+	node.working = false;
 	crew_stop();
 	fork_restore();
 }
@@ -74,12 +87,10 @@ static void step_saver(uint64_t now)
 /* With --keep-going: whether all that is left waits for a failed task. */
 static bool stuck(void)
 {
-	bool still = failure_any(), full = false;
+	bool full = false;
 
-	for (struct seat *seat = board.seats; still && seat < board.seats + board.nr_seats; seat++)
-		still = seat->settled && !(seat->raised & RAISED_MAIL) && !seat_has_offers(seat);
-	loop.still = still && board_sleepers() == board.nr_seats ? loop.still + 1 : 0;
-	if (loop.still < STILL_TICKS)
+	loop.still = failure_any() && board_is_still() ? loop.still + 1 : 0;
+	if (loop.still < STILL_TICKS || (node.opt.cluster && !cluster_is_still()))
 		return false;
 	for (const struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
 		full |= seat->out_of_stacks;
@@ -108,12 +119,49 @@ static void step_workers(uint64_t now, bool tick)
 		board_tick(now);
 	exchange();
 	stop_drain(owed);
-	if (has_result() || finish_pending())
+	if (driver_has_outcome())
 		stop_work();
 	else if (!stop_draining())
 		crew_check(loop.fds + POLL_CREW, tick);
-	if (tick && loop.working && stuck())
+	if (tick && node.working && stuck())
 		node.failure = EX_SOFTWARE;
+}
+
+static void start_work(void)
+{
+	exchange_start();
+	blame_start();
+	if (node.opt.serial) {
+		crew_serial();
+		return;
+	}
+	node.working = true;
+	fork_prepare();
+	crew_start();
+	report_status(JOB_RUNNING);
+	if (node.saving)
+		saver_step(now_ns());
+}
+
+static void clear_work(void)
+{
+	stop_work();
+	if (!board.seats)
+		return;
+	hub_stop();
+	if (node.opt.cluster)
+		dock_clear();
+}
+
+/* After a fence the workers start afresh, from the facts. */
+static void step_cluster(void)
+{
+	if (accord_fenced() && node.working)
+		clear_work();
+	accord_step();
+	if (!accord_fenced() && !node.working && !driver_has_outcome() && !node.failure &&
+	    !stop_draining())
+		start_work();
 }
 
 static void step(void)
@@ -123,7 +171,9 @@ static void step(void)
 
 	if (tick)
 		loop.next_tick = now + TICK_NS;
-	if (loop.working)
+	if (node.opt.cluster)
+		step_cluster();
+	if (node.working)
 		step_workers(now, tick);
 	else
 		stop_drain(false);
@@ -137,64 +187,67 @@ static void step(void)
 		step_saver(now);
 }
 
-static void start_work(void)
-{
-	exchange_start();
-	blame_start();
-	if (node.opt.serial) {
-		crew_serial();
-		return;
-	}
-	loop.working = true;
-	fork_prepare();
-	crew_start();
-	report_status(JOB_RUNNING);
-	if (node.saving)
-		saver_step(now_ns());
-}
-
 static void clear_up(void)
 {
-	stop_work();
+	clear_work();
 	failure_sum_up();
 	if (!board.seats)
 		return;
-	hub_stop();
 	blame_forget();
 	/* Nobody will inherit what the workers held. */
 	blobs_expire();
 	blobs_expire();
 }
 
+/* In a cluster only the lead shows output as it comes. */
+static bool has_ended(void)
+{
+	bool shown;
+
+	if (node.failure || stop_asked() || (node.opt.cluster && accord_decided()))
+		return true;
+	shown = (node.opt.cluster && !accord_shows()) || output_step();
+	return shown && !node.working && (!node.opt.cluster || driver_has_outcome());
+}
+
+static int conclude(void)
+{
+	bool cut_short = finish_pending();
+
+	if (node.failure == EX_SOFTWARE && (!node.opt.cluster || accord_shows()))
+		output_finish();
+	finish_settle(!node.failure && !stop_asked());
+	stop_work();
+	if (node.opt.cluster)
+		accord_end_run(cut_short);
+	clear_up();
+	stop_drain(false);
+	if (stop_asked() || node.quit)
+		return EX_TEMPFAIL;
+	if (node.failure || cut_short || show_done())
+		return node.failure;
+	table_drop(table_find(node.root->id));
+	return refuse(EX_SOFTWARE,
+		      "a part of the output was lost: a task wrote over shared memory");
+}
+
 int drive(const struct fact_task *root)
 {
-	bool cut_short;
-
-	node.root = root;
 	node.failure = 0;
 	loop.still = 0;
 	loop.next_tick = now_ns() + TICK_NS;
 	fork_flush();
-	if (!has_result())
-		start_work();
+	if (node.opt.cluster)
+		accord_begin(root->id);
+	node.root = root;
 	output_start(root->id);
-	while (!node.failure && !stop_asked()) {
-		if (output_step() && !loop.working)
-			break;
+	if (node.opt.cluster && !accord_decided())
+		step_cluster();
+	else if (!node.opt.cluster && !has_result())
+		start_work();
+	while (!has_ended()) {
 		wait_for_news();
 		step();
 	}
-	if (node.failure == EX_SOFTWARE)
-		output_finish();
-	cut_short = finish_pending();
-	finish_settle(!node.failure && !stop_asked());
-	clear_up();
-	stop_drain(false);
-	if (stop_asked())
-		return EX_TEMPFAIL;
-	if (node.failure || cut_short || show_done())
-		return node.failure;
-	table_drop(table_find(root->id));
-	return refuse(EX_SOFTWARE,
-		      "a part of the output was lost: a task wrote over shared memory");
+	return conclude();
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "node/node.h"
+#include "node/venue.h"
 #include "recovery/blobs.h"
 #include "recovery/hub.h"
 
@@ -68,6 +69,8 @@ static void receive(unsigned int seat, const struct message *message)
 	switch (message->kind) {
 	case MSG_INPUT:
 		inputs_note(message + 1, message->size - sizeof(*message));
+		if (node.opt.cluster)
+			venue_flush();
 		break;
 	case MSG_FAILED:
 		failure_receive((const void *)message);
@@ -100,7 +103,7 @@ static bool read_queue(unsigned int seat)
 	return true;
 }
 
-static void read_queues(void)
+void exchange_read(void)
 {
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		if (!read_queue(seat))
@@ -109,16 +112,21 @@ static void read_queues(void)
 
 void exchange(void)
 {
-	read_queues();
+	exchange_read();
 	for (int round = 0; round < ROUNDS_MAX; round++) {
 		size_t questions = hub_questions();
 
 		if (!blobs_condemn() && !questions)
 			break;
-		read_queues();
+		exchange_read();
 		blobs_collect();
 		hub_answer(questions);
 	}
+	exchange_flush();
+}
+
+void exchange_flush(void)
+{
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		flush_replies(seat);
 }

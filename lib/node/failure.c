@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "base/path.h"
+#include "cluster/cluster.h"
 #include "node/node.h"
 #include "recovery/table.h"
 #include "sched/kin.h"
@@ -47,7 +48,7 @@ void failure_forget(void)
 		record(NULL, "");
 }
 
-bool failure_add(const struct filch__task *task, void *args, const char *what)
+static bool list(const struct filch__task *task, void *args, const char *what)
 {
 	struct id call = task_call_id(task, args);
 	char *text;
@@ -67,15 +68,44 @@ bool failure_add(const struct filch__task *task, void *args, const char *what)
 	return true;
 }
 
-void failure_receive(const struct fact_task *message)
+bool failure_add(const struct filch__task *task, void *args, const char *what)
+{
+	size_t length = strlen(what) + 1,
+	       size = sizeof(struct fact_task) + task->args_size + length;
+	struct fact_task *petition;
+
+	if (!list(task, args, what))
+		return false;
+	if (!cluster.root)
+		return true;
+	petition = xalloc(size);
+	*petition = (struct fact_task){ .head = { MSG_FAILED, size }, .name = task->kin->name };
+	memcpy(mempcpy(petition->args, args, task->args_size), what, length);
+	petition_send(&petition->head);
+	free(petition);
+	return true;
+}
+
+static void unpack(const struct fact_task *message, const char *prefix,
+		   bool (*add)(const struct filch__task *task, void *args, const char *what))
 {
 	const struct filch__task *task = task_named(message->name);
 	void *args = task_copy_args(task, message->args);
-	char *what = xformat("failed: %s", message->args + task->args_size);
+	char *what = xformat("%s%s", prefix, message->args + task->args_size);
 
-	failure_add(task, args, what);
+	add(task, args, what);
 	free(what);
 	free(args);
+}
+
+void failure_receive(const struct fact_task *message)
+{
+	unpack(message, "failed: ", failure_add);
+}
+
+void failure_grant(const struct fact_task *message)
+{
+	unpack(message, "", list);
 }
 
 bool failure_any(void)

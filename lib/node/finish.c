@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "cluster/cluster.h"
 #include "node/node.h"
 #include "recovery/blobs.h"
 #include "recovery/show.h"
@@ -32,6 +33,14 @@ EXPORT void filch__finish(struct filch__task *root, const void *result)
 }
 
 void finish_receive(const struct fact_result *message)
+{
+	if (!node.opt.cluster)
+		finish_grant(message);
+	else if (cluster.root)
+		petition_send(&message->head);
+}
+
+void finish_grant(const struct fact_result *message)
 {
 	if (found || row_result(table_find(message->id)))
 		return;

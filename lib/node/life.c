@@ -4,10 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cluster/cluster.h"
+#include "node/abroad.h"
+#include "node/accord.h"
 #include "node/home.h"
+#include "node/lease.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
+#include "node/transcript.h"
+#include "node/venue.h"
 #include "pool/heap.h"
 #include "pool/pool.h"
 #include "recovery/archive.h"
@@ -20,6 +26,7 @@
 struct node_state node;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static bool exiting;
 
 /* Blobs can take any time to write, so only a disk that makes no progress is given up. */
 static void close_job(enum job_state state, uint64_t limit_ns)
@@ -39,17 +46,48 @@ static void close_job(enum job_state state, uint64_t limit_ns)
 		say("%s lacks the newest results; a resume will compute them again", node.job.path);
 }
 
-static void at_exit(int status, void *unused)
+static void at_exit(int own, void *unused)
 {
+	int status = own, unpublished;
+
 	(void)unused;
 	if (getpid() != node.driver)
 		return;
 	/* The answer need not wait for the disk. */
 	fflush(stdout);
+	exiting = true;
 	stop_defer();
-	close_job(status || node.failure ? JOB_FAILED : JOB_FINISHED, FINISH_NS);
+	inputs_pause();
+	abroad_lock();
+	if (node.opt.cluster)
+		status = accord_exit(own & UINT8_MAX);
+	unpublished = transcript_finish();
+	status = status ? status : unpublished;
+	if (node.opt.cluster) {
+		accord_part(status);
+		lease_stop();
+	}
+	close_job(node.quit && status == EX_TEMPFAIL	 ? JOB_STOPPED :
+		  status || (node.failure && !node.quit) ? JOB_FAILED :
+							   JOB_FINISHED,
+		  FINISH_NS);
+	if (node.quit && status == EX_TEMPFAIL && stop_draining())
+		stop_explain();
 	if (node.opt.stats)
 		report_stats();
+	inputs_resume();
+	/* glibc goes on with the remaining handlers. */
+	if ((status ^ own) & UINT8_MAX)
+		exit(status);
+}
+
+static int open_home(void)
+{
+	int status = node.opt.job ? home_open() : 0;
+
+	if (!status)
+		transcript_lead(node.opt.replay ? NULL : node.opt.job, true);
+	return status;
 }
 
 static int open_node(void)
@@ -65,8 +103,12 @@ static int open_node(void)
 	if (!status)
 		status = heap_open(node.opt.blob_memory, home_spill());
 	archive_start(&(struct archive_rules){ node.opt.overhead, redo_drops });
-	if (!status && node.opt.job)
-		status = home_open();
+	if (!status)
+		status = transcript_open(&node.opt);
+	if (!status && node.opt.cluster)
+		status = board_open(&node.opt);
+	if (!status)
+		status = node.opt.cluster ? venue_open() : open_home();
 	if (status)
 		return status;
 	stop_listen_for_deadlines();
@@ -79,6 +121,8 @@ int life_enter(void)
 	pthread_mutex_lock(&lock);
 	inputs_pause();
 	stop_defer();
+	if (!node.driver || node.driver == getpid())
+		abroad_lock();
 	if (!node.driver)
 		node.closed = open_node();
 	if (node.driver != getpid())
@@ -99,14 +143,21 @@ void main_enter(void)
 
 void main_leave(void)
 {
-	stop_allow();
+	bool ours = node.driver == getpid(), quits = ours && node.quit && !exiting;
+
+	if (!quits)
+		stop_allow();
+	if (ours)
+		abroad_unlock();
 	inputs_resume();
 	pthread_mutex_unlock(&lock);
+	if (quits)
+		exit(node.closed);
 }
 
 int life_pause(int status)
 {
-	if (!node.saving)
+	if (!node.saving || node.quit)
 		return status;
 	if (stop_asked()) {
 		close_job(JOB_STOPPED, 0);

@@ -22,9 +22,12 @@ struct node_state {
 	struct idmap loose;
 	struct job_counts counts;     /* those that only the driver can count */
 	bool saving;		      /* there is an agent */
+	bool working;		      /* there are workers */
 	const struct fact_task *root; /* of this run */
-	int failure; /* the exit status that ends this run, or that ended the last; or 0 */
-	int closed;  /* the status that every further run gets, or 0 */
+	int failure;  /* the exit status that ends this run, or that ended the last; or 0 */
+	int closed;   /* the status that every further run gets, or 0 */
+	int expelled; /* the status with which this node must leave its cluster, or 0 */
+	bool quit;    /* exit with @closed, in place of going back to main */
 };
 
 extern struct node_state node;
@@ -35,11 +38,14 @@ int life_enter(void);
 /* Main is about to go on, with @status: hand the facts over, or stop. Returns the status. */
 int life_pause(int status);
 
-/* run.c: a fact of the driver's own, with room for bounds. To be freed. */
+/* run.c */
+
+/* A fact of the driver's own, with room for bounds. To be freed. */
 struct fact_result *fact_make(enum message_kind kind, struct id id, struct id parent,
 			      const void *value, size_t size);
 
 /* best.c */
+#define BESTS_MAX 32
 /* What main has offered, or earlier runs have found. */
 struct id best_state(void);
 void best_begin(const struct fact_task *root);
@@ -48,9 +54,14 @@ void best_end(const struct fact_result *root);
 /* Add the values that @fact may have been pruned by. */
 void best_stamp(struct fact_result *fact);
 bool best_owns(struct id row);
+/* Prune by what the table has; or forget this run's rows. */
+void best_learn(void);
+void best_drop_rows(void);
 
 /* finish.c */
 void finish_receive(const struct fact_result *message);
+/* The same on the node that decides. */
+void finish_grant(const struct fact_result *message);
 bool finish_pending(void);
 /* Make the pending result the root's, with the output that was shown; or drop it. */
 void finish_settle(bool succeed);
@@ -59,6 +70,8 @@ void finish_settle(bool succeed);
 /* Report that a task @what, and perhaps end the run. Returns false if that was known. */
 bool failure_add(const struct filch__task *task, void *args, const char *what);
 void failure_receive(const struct fact_task *message);
+/* On the lead: one that another node has reported. */
+void failure_grant(const struct fact_task *message);
 bool failure_any(void);
 void failure_sum_up(void);
 /* The first task that failed in the last run: its name, and its arguments as the value. */
@@ -67,6 +80,8 @@ void failure_forget(void);
 
 /* driver.c: run @root, unless it has a result, and show its output. Returns an exit status. */
 int drive(const struct fact_task *root);
+/* Whether the run needs no more work. */
+bool driver_has_outcome(void);
 
 /* report.c */
 void report_status(enum job_state state);
@@ -90,6 +105,9 @@ unsigned int crew_list(struct worker_status *workers);
 void exchange_start(void);
 /* Read the queues, answer the questions, and send what is waiting. */
 void exchange(void);
+/* The first and the last of those alone. */
+void exchange_read(void);
+void exchange_flush(void);
 /* The worker in @seat is dead: read its queue to the end, and drop its mail. */
 void exchange_close(unsigned int seat);
 
@@ -115,6 +133,8 @@ void output_start(struct id root);
 bool output_step(void);
 /* Write what is known, however long the reader takes. */
 void output_finish(void);
+/* The same for @span, in place of a run's. */
+void output_span(const struct span *span);
 void output_pollfd(struct pollfd *fd);
 
 /* stop.c */

@@ -72,6 +72,13 @@ bool output_step(void)
 	return true;
 }
 
+void output_span(const struct span *span)
+{
+	output_start(ANCHOR_FAILURE);
+	show_span(span);
+	output_finish();
+}
+
 void output_finish(void)
 {
 	struct pollfd fd;

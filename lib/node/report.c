@@ -2,6 +2,7 @@
 /* What the driver tells of the job: the status file, and --stats. */
 #include <inttypes.h>
 
+#include "cluster/cluster.h"
 #include "node/home.h"
 #include "node/node.h"
 #include "node/saver.h"
@@ -11,7 +12,7 @@ static struct job_counts count(void)
 {
 	struct job_counts counts = node.counts;
 
-	counts.steals = hub_counts()->steals;
+	counts.steals = hub_counts()->steals + cluster.counts.borrowed;
 	counts.facts = hub_counts()->facts;
 	for (unsigned int i = 0; i < board.nr_seats; i++) {
 		counts.reused += board.seats[i].reused;
@@ -42,6 +43,16 @@ void report_status(enum job_state state)
 	}));
 }
 
+static void report_cluster(const struct cluster_counts *counts)
+{
+	say("tasks borrowed %" PRIu64 ", lent %" PRIu64 ", twins %" PRIu64
+	    ", orphans inherited %" PRIu64 ", salvaged %" PRIu64 ", relayed %" PRIu64
+	    ", nodes lost %" PRIu64 ", fences %" PRIu64 ", frames sent %" PRIu64
+	    ", blob bytes sent %" PRIu64,
+	    counts->borrowed, counts->lent, counts->twins, counts->inherited, counts->salvaged,
+	    counts->relayed, counts->deaths, counts->fences, counts->messages, counts->blob_bytes);
+}
+
 void report_stats(void)
 {
 	struct job_counts counts = count();
@@ -50,4 +61,6 @@ void report_stats(void)
 	    ", tasks reused %" PRIu64 ", work reused %.3f s, work redone %.3f s",
 	    counts.steals, counts.facts, counts.bytes_stored, counts.failures, counts.reused,
 	    (double)counts.reused_ns / SEC, (double)counts.redone_ns / SEC);
+	if (node.opt.cluster)
+		report_cluster(&cluster.counts);
 }

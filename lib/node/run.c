@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "node/accord.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "recovery/blobs.h"
@@ -63,7 +64,8 @@ static int open_board(void)
 {
 	if (!board.seats)
 		node.closed = board_open(&node.opt);
-	for (struct filch__kin *kin = kin_all(); kin && node.opt.job; kin = kin->next)
+	for (struct filch__kin *kin = kin_all(); kin && (node.opt.job || node.opt.cluster);
+	     kin = kin->next)
 		if (id_is_none(kin->uses))
 			kin->uses = redo_uses(kin->task);
 	return node.closed;
@@ -118,12 +120,15 @@ static int run(struct filch__task *task, void *args, void *result)
 	const struct fact_result *done = row_result(table_find(root->id));
 	int status;
 
+	node.root = root;
 	best_begin(root);
+	node.root = NULL;
 	if (done) {
 		node.counts.reused++;
 		node.counts.reused_ns += done->work;
 	}
 	status = node.failure = done ? drive(root) : compute(root);
+	node.root = NULL;
 	runs++;
 	done = status ? NULL : row_result(table_find(root->id));
 	best_end(done);
@@ -134,7 +139,7 @@ static int run(struct filch__task *task, void *args, void *result)
 	} else {
 		remember(&status, sizeof(status));
 	}
-	if (!node.opt.job) {
+	if (!node.opt.job && !node.opt.cluster) {
 		if (table_find(root->parent))
 			table_drop(table_find(root->parent));
 		text_clear();
@@ -186,15 +191,21 @@ EXPORT void filch__once(void *value, size_t size)
 	key[1] = size;
 	id = id_of(key, sizeof(key));
 	drawn = row_result(table_find(id));
+	fact = drawn ? xmemdup(drawn, drawn->head.size) :
+		       fact_make(FACT_RESULT, id, ANCHOR_ONCE, value, size);
+	if (node.opt.cluster) {
+		accord_begin(id);
+		drawn = accord_once(fact);
+	} else if (!drawn && node.saving) {
+		table_add(&fact->head);
+	}
 	if (drawn) {
 		memcpy(value, drawn->value, size);
 		holds_take(&main_holds, value, size, (struct id){ 0 });
-	} else if (node.saving) {
-		fact = fact_make(FACT_RESULT, id, ANCHOR_ONCE, value, size);
-		table_add(&fact->head);
-		free(fact);
-		life_pause(0);
 	}
+	if (!drawn || node.opt.cluster)
+		life_pause(0);
+	free(fact);
 	remember(value, size);
 	main_leave();
 }

@@ -94,11 +94,15 @@ static void __attribute__((constructor)) stop_listen(void)
 
 	if (!stop.born)
 		stop.born = now_ns();
-	if (!job || stop.pid == getpid())
+	if ((!job && !options_cluster_named()) || stop.pid == getpid())
 		return;
 	stop.pid = getpid();
-	stop.message =
-		xformat("filch: stopped; the finished work is in %s. To resume, run the same "
+	if (options_cluster_named())
+		stop.message = xformat(
+			"filch: stopped; any other nodes go on. To join them or to resume, run the same command again, without --fresh or --redo\n");
+	else
+		stop.message = xformat(
+			"filch: stopped; the finished work is in %s. To resume, run the same "
 			"command again, without --fresh or --redo\n",
 			quoted(path_short(job)));
 	listen_for(SIGTERM, true);

@@ -110,6 +110,15 @@ const void *heap_readable(uint64_t place)
 	return heap_writable(place) ? region->readable + (place - region->base) : NULL;
 }
 
+/* One call beats a fault for each page. */
+void heap_populate(void *memory, size_t size)
+{
+	size_t before = (uintptr_t)memory % (size_t)getpagesize();
+
+	if (size >= PAGE)
+		madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
+}
+
 static void chill(struct region *region, struct extent *extent)
 {
 	madvise(region->writable + extent->start, extent->size, MADV_REMOVE);

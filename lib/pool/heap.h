@@ -25,4 +25,7 @@ void heap_trim(void);
 void *heap_writable(uint64_t place);
 const void *heap_readable(uint64_t place);
 
+/* Fault in memory that is about to be written. From any thread. */
+void heap_populate(void *memory, size_t size);
+
 #endif

@@ -19,13 +19,17 @@ struct waiting {
 	STAILQ_ENTRY(waiting) link;
 };
 
+struct cursor {
+	STAILQ_HEAD(, waiting) waiting; /* rows whose blobs must go first */
+	struct fact_result *storing;
+	uint64_t handed;
+};
+
 static struct {
 	struct archive_rules rules;
 	struct idmap doubtful; /* loaded results that count only if what they need turns up */
-	STAILQ_HEAD(, waiting) waiting; /* rows whose blobs must be stored first */
-	struct fact_result *storing;
-	uint64_t handed;
-} archive = { .waiting = STAILQ_HEAD_INITIALIZER(archive.waiting) };
+	struct cursor cursors[NR_SINKS];
+} archive;
 
 /* A task's blobs must fit the budget of its own work. What was loaded is stored already. */
 static bool too_large(const struct fact_result *result)
@@ -39,9 +43,11 @@ void archive_start(const struct archive_rules *rules)
 {
 	archive.rules = *rules;
 	table_judge_by(too_large);
+	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
+		STAILQ_INIT(&archive.cursors[sink].waiting);
 }
 
-static bool well_formed(const struct message *fact, size_t size)
+bool fact_well_formed(const struct message *fact, size_t size)
 {
 	if (size < sizeof(*fact) || fact->size != size)
 		return false;
@@ -85,24 +91,23 @@ static void load_value(const struct fact_result *result)
 		table_add(&link.head);
 }
 
-void archive_load(const void *data, size_t size)
+void archive_take(enum fact_sink sink, const void *data, size_t size)
 {
 	const struct message *fact = data;
 
-	if (!well_formed(fact, size))
+	if (!fact_well_formed(fact, size))
 		return;
 	if (fact->kind == FACT_TEXT || fact->kind == FACT_SPLICE)
 		text_add(fact);
 	else if (fact->kind == FACT_BLOB)
-		blob_load(data);
+		blob_load(sink, data);
 	else if (has_value(fact))
 		load_value(data);
 	else
 		table_add(fact);
 }
 
-/* A result that was pruned by a best value is wrong without a solution at least as good. */
-static bool bounds_hold(const struct fact_result *result)
+bool bounds_hold(const struct fact_result *result)
 {
 	for (uint32_t i = 0; i < result->nr_bounds; i++) {
 		const struct fact_result *best;
@@ -120,13 +125,15 @@ static bool bounds_hold(const struct fact_result *result)
 static void admit(const struct fact_result *result)
 {
 	if ((result->head.kind != FACT_RESULT || table_find(result->id)) && bounds_hold(result) &&
-	    text_whole(&result->output) && blobs_whole(result->value, value_size(result)))
+	    text_whole(&result->output) && !blobs_missing(result->value, value_size(result))->count)
 		table_add(&result->head);
 }
 
-void archive_loaded(struct idmap *loose)
+void archive_admit(void)
 {
 	struct fact_result *result;
+
+	text_review();
 
 	idmap_for_each(result, &archive.doubtful)
 		if (result->head.kind == FACT_BEST)
@@ -137,64 +144,63 @@ void archive_loaded(struct idmap *loose)
 		free(result);
 	}
 	idmap_clear(&archive.doubtful);
-	text_drop_unneeded();
-	blobs_tidy();
-	table_spare_loose(loose);
-	table_mark_all(true);
-	text_mark_all(true);
 }
 
-static void stop_storing(void)
+static void stop_storing(struct cursor *cursor)
 {
-	if (archive.storing)
-		blobs_pin(archive.storing->value, value_size(archive.storing), -1);
-	free(archive.storing);
-	archive.storing = NULL;
+	if (cursor->storing)
+		blobs_pin(cursor->storing->value, value_size(cursor->storing), -1);
+	free(cursor->storing);
+	cursor->storing = NULL;
 }
 
-static const struct fact_result *next_waiting(void)
+static const struct fact_result *next_waiting(struct cursor *cursor)
 {
-	struct waiting *first = STAILQ_FIRST(&archive.waiting);
+	struct waiting *first = STAILQ_FIRST(&cursor->waiting);
 	const struct fact_result *result = row_value(table_find(first->id));
 
-	STAILQ_REMOVE_HEAD(&archive.waiting, link);
+	STAILQ_REMOVE_HEAD(&cursor->waiting, link);
 	free(first);
 	return result;
 }
 
 /* Once begun, a fact is finished even if it is retired: or a slow disk would finish none. */
-static size_t next_with_blobs(void *fact)
+static size_t next_with_blobs(enum fact_sink sink, void *fact)
 {
+	struct cursor *cursor = &archive.cursors[sink];
 	size_t size;
 
-	while (!archive.storing && !STAILQ_EMPTY(&archive.waiting)) {
-		const struct fact_result *result = next_waiting();
+	while (!cursor->storing && !STAILQ_EMPTY(&cursor->waiting)) {
+		const struct fact_result *result = next_waiting(cursor);
 
 		if (!result)
 			continue;
-		archive.storing = xmemdup(result, result->head.size);
+		cursor->storing = xmemdup(result, result->head.size);
 		blobs_pin(result->value, value_size(result), 1);
-		blobs_begin_storing(result->value, value_size(result));
+		blobs_begin_storing(sink, result->value, value_size(result));
 	}
-	size = blobs_next_chunk(fact);
-	archive.handed += size;
-	if (size || !archive.storing)
+	size = blobs_next_chunk(sink, fact);
+	cursor->handed += size;
+	if (size || !cursor->storing)
 		return size;
-	size = archive.storing->head.size;
-	memcpy(fact, archive.storing, size);
-	stop_storing();
+	size = cursor->storing->head.size;
+	memcpy(fact, cursor->storing, size);
+	stop_storing(cursor);
 	return size;
 }
 
-size_t archive_next(void *fact)
+size_t archive_give(enum fact_sink sink, void *fact)
 {
 	/* Text first: a result is of no use before its output is stored. */
-	size_t size = text_next_unsaved(fact);
+	size_t size = text_next_unsaved(sink, fact);
 	const struct row *row;
 
-	while (!size && (row = table_next_unsaved())) {
+	while (!size && (row = table_next_unsaved(sink))) {
 		const struct fact_result *result = row_value(row);
 
+		/* Every node gets what main has had. */
+		if (sink == SINK_MIRROR && row_result(row) && is_anchor(result->parent))
+			continue;
 		if (row->transient) {
 			link_of(result, fact);
 			size = LIST_EMPTY(&row->children) ? 0 : sizeof(struct fact_task);
@@ -202,31 +208,63 @@ size_t archive_next(void *fact)
 			struct waiting *waiting = xalloc(sizeof(*waiting));
 
 			waiting->id = result->id;
-			STAILQ_INSERT_TAIL(&archive.waiting, waiting, link);
+			STAILQ_INSERT_TAIL(&archive.cursors[sink].waiting, waiting, link);
 		} else {
 			size = row->fact->size;
 			memcpy(fact, row->fact, size);
 		}
 	}
-	return size ? size : next_with_blobs(fact);
+	return size ? size : next_with_blobs(sink, fact);
 }
 
-uint64_t archive_handed(void)
+void archive_restart(enum fact_sink sink)
 {
-	return archive.handed;
+	struct cursor *cursor = &archive.cursors[sink];
+
+	while (!STAILQ_EMPTY(&cursor->waiting))
+		next_waiting(cursor);
+	stop_storing(cursor);
+	blobs_rewind(sink);
+	table_mark_all(sink, false);
+	text_mark_all(sink, false);
+}
+
+uint64_t archive_live(enum fact_sink sink)
+{
+	return table_bytes() + text_bytes() + blobs_stored_bytes[sink];
+}
+
+void archive_load(const void *fact, size_t size)
+{
+	archive_take(SINK_STORE, fact, size);
+}
+
+void archive_loaded(struct idmap *loose)
+{
+	archive_admit();
+	text_drop_unneeded();
+	blobs_tidy();
+	table_spare_loose(loose);
+	table_mark_all(SINK_STORE, true);
+	text_mark_all(SINK_STORE, true);
+}
+
+size_t archive_next(void *fact)
+{
+	return archive_give(SINK_STORE, fact);
 }
 
 void archive_rewind(void)
 {
-	while (!STAILQ_EMPTY(&archive.waiting))
-		next_waiting();
-	stop_storing();
-	blobs_rewind();
-	table_mark_all(false);
-	text_mark_all(false);
+	archive_restart(SINK_STORE);
 }
 
 uint64_t archive_bytes(void)
 {
-	return table_bytes() + text_bytes() + blobs_stored_bytes;
+	return archive_live(SINK_STORE);
+}
+
+uint64_t archive_handed(void)
+{
+	return archive.cursors[SINK_STORE].handed;
 }

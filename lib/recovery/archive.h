@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The way of facts to the store and back. */
+/* The way of facts to a sink and back. */
 #ifndef RECOVERY_ARCHIVE_H
 #define RECOVERY_ARCHIVE_H
 
@@ -12,16 +12,28 @@ struct archive_rules {
 
 void archive_start(const struct archive_rules *rules);
 
-/* Take one stored fact. */
+bool fact_well_formed(const struct message *fact, size_t size);
+
+/* A result that was pruned by a best value is wrong without a solution at least as good. */
+bool bounds_hold(const struct fact_result *result);
+
+/* Take one fact that a sink had, and after the last, admit the results that came back whole. */
+void archive_take(enum fact_sink sink, const void *fact, size_t size);
+void archive_admit(void);
+
+/* Write the next fact that @sink lacks to @fact. Returns its size, or 0. */
+size_t archive_give(enum fact_sink sink, void *fact);
+void archive_restart(enum fact_sink sink);
+uint64_t archive_live(enum fact_sink sink);
+
+/* The same for the store. @loose gets the tasks that have facts below them but lost their link. */
 void archive_load(const void *fact, size_t size);
-
-/* After the last. @loose gets the tasks that have facts below them but lost their link. */
 void archive_loaded(struct idmap *loose);
-
 size_t archive_next(void *fact);
-/* How many bytes of blobs archive_next() has given. */
-uint64_t archive_handed(void);
 void archive_rewind(void);
 uint64_t archive_bytes(void);
+
+/* How many bytes of blobs archive_next() has given. */
+uint64_t archive_handed(void);
 
 #endif

@@ -3,17 +3,14 @@
 
 #include <sys/param.h>
 
-#include "recovery/blobs.h"
-
 #define CHUNK_BYTES (192 * KIB)
 
-struct blob_list {
-	struct blob **blobs;
-	size_t count, room;
-};
+static struct cursor {
+	struct blob_list storing;
+	uint64_t generation, offset;
+} cursors[NR_SINKS] = { [SINK_STORE].generation = 1, [SINK_MIRROR].generation = 1 };
 
-static struct blob_list found, storing;
-static uint64_t generation = 1, offset;
+static struct blob_list found;
 
 static void append(struct blob_list *list, struct blob *blob)
 {
@@ -21,28 +18,40 @@ static void append(struct blob_list *list, struct blob *blob)
 	list->blobs[list->count++] = blob;
 }
 
+static void mark_stored(struct blob *blob, enum fact_sink sink)
+{
+	blobs_stored_bytes[sink] += blob->stored_in[sink] ? 0 : blob->size;
+	blob->stored_in[sink] = cursors[sink].generation;
+}
+
+static char *gathered(const struct blob *blob)
+{
+	return (char *)heap_writable(blob->arriving) + sizeof(struct blob_label);
+}
+
 /* A blob's name is the checksum of all its chunks. */
-static void check(struct blob *blob)
+void blob_check(struct blob *blob)
 {
 	struct handle handle;
 
-	blob->unchecked = false;
-	if (!id_equal(id_of(blob_bytes(blob), blob->size), blob->id)) {
-		blob_unsettle(blob);
-		return;
+	if (blob->arriving != NOWHERE && id_equal(id_of(gathered(blob), blob->size), blob->id)) {
+		blob_settle(blob, blob->arriving, blob->size);
+		blob->arriving = NOWHERE;
+		for_each_handle(&handle, blob_bytes(blob), blob->size)
+			blob_nest(blob, handle.id);
+		if (blob->from_store)
+			mark_stored(blob, SINK_STORE);
 	}
-	for_each_handle(&handle, blob_bytes(blob), blob->size)
-		blob_nest(blob, handle.id);
-	blob->stored_in = generation;
-	blobs_stored_bytes += blob->size;
+	blob->from_store = false;
+	blob_drop_arriving(blob);
 }
 
-/* List the blobs that @value needs and the store lacks. Returns whether all it needs are here. */
-static bool reach(struct blob_list *list, const void *value, size_t size)
+/* List the blobs that @value needs: with NR_SINKS those that we lack, else those that @sink does.
+ */
+static void reach(struct blob_list *list, enum fact_sink sink, const void *value, size_t size)
 {
 	static uint64_t visit;
 	struct handle handle;
-	bool whole = true;
 	size_t kept = 0;
 
 	visit++;
@@ -51,91 +60,105 @@ static bool reach(struct blob_list *list, const void *value, size_t size)
 		append(list, blob_find_or_make(handle.id));
 	for (size_t i = 0; i < list->count; i++) {
 		struct blob *blob = list->blobs[i];
+		bool here;
 
 		if (blob->visited == visit)
 			continue;
 		blob->visited = visit;
 		if (blob->unchecked)
-			check(blob);
-		whole &= blob->place != NOWHERE;
-		if (blob->place != NOWHERE && blob->stored_in != generation)
+			blob_check(blob);
+		here = blob->place != NOWHERE;
+		if (sink == NR_SINKS ? !here :
+				       here && blob->stored_in[sink] != cursors[sink].generation)
 			list->blobs[kept++] = blob;
 		for (size_t j = 0; j < blob->nr_inner; j++)
 			append(list, blob->inner[j]);
 	}
 	list->count = kept;
-	return whole;
 }
 
-void blob_load(const struct fact_blob *chunk)
+bool blob_gather(struct blob *blob, const struct fact_blob *chunk)
 {
 	size_t size = chunk->head.size - sizeof(*chunk);
-	struct blob *blob = blob_find_or_make(chunk->id);
 
-	if (blob->place == NOWHERE) {
-		uint64_t place = heap_alloc(sizeof(struct blob_label) + chunk->size);
-
-		if (place == NOWHERE) {
-			if (!chunk->offset)
-				say("no room for a stored blob (%m); it will be computed again");
-			return;
-		}
-		blob_settle(blob, place, chunk->size);
-		blob->unchecked = true;
+	if (blob->place != NOWHERE)
+		return true;
+	if (blob->arriving == NOWHERE) {
+		blob->size = chunk->size;
+		blob->arriving = heap_alloc(sizeof(struct blob_label) + chunk->size);
 	}
-	if (chunk->offset <= blob->size && size <= blob->size - chunk->offset)
-		memcpy((char *)blob_bytes(blob) + chunk->offset, chunk->bytes, size);
+	if (blob->arriving == NOWHERE)
+		return false;
+	if (chunk->offset <= blob->size && size <= blob->size - chunk->offset) {
+		heap_populate(gathered(blob) + chunk->offset, size);
+		memcpy(gathered(blob) + chunk->offset, chunk->bytes, size);
+	}
+	return true;
 }
 
-bool blobs_whole(const void *value, size_t size)
+void blob_load(enum fact_sink sink, const struct fact_blob *chunk)
 {
-	return reach(&found, value, size);
+	struct blob *blob = blob_find_or_make(chunk->id);
+
+	if (!blob_gather(blob, chunk) && !chunk->offset)
+		say("no room for a saved blob (%m); it will be computed again");
+	blob->unchecked = blob->arriving != NOWHERE;
+	blob->from_store = sink == SINK_STORE;
+}
+
+const struct blob_list *blobs_missing(const void *value, size_t size)
+{
+	reach(&found, NR_SINKS, value, size);
+	return &found;
 }
 
 uint64_t blobs_unstored(const void *value, size_t size)
 {
 	uint64_t bytes = 0;
 
-	reach(&found, value, size);
+	reach(&found, SINK_STORE, value, size);
 	for (size_t i = 0; i < found.count; i++)
 		bytes += found.blobs[i]->size;
 	return bytes;
 }
 
-void blobs_begin_storing(const void *value, size_t size)
+void blobs_begin_storing(enum fact_sink sink, const void *value, size_t size)
 {
-	reach(&storing, value, size);
-	offset = 0;
+	reach(&cursors[sink].storing, sink, value, size);
+	cursors[sink].offset = 0;
 }
 
-size_t blobs_next_chunk(void *fact)
+void blob_chunk(const struct blob *blob, uint64_t offset, struct fact_blob *chunk)
 {
+	size_t size = sizeof(struct fact_blob) + MIN(blob->size - offset, CHUNK_BYTES);
+
+	*chunk = (struct fact_blob){ { FACT_BLOB, size }, blob->id, blob->size, offset };
+}
+
+size_t blobs_next_chunk(enum fact_sink sink, void *fact)
+{
+	struct cursor *cursor = &cursors[sink];
 	struct fact_blob *chunk = fact;
 	struct blob *blob;
 	size_t size;
 
-	if (!storing.count)
+	if (!cursor->storing.count)
 		return 0;
-	blob = storing.blobs[storing.count - 1];
-	if (!offset) {
-		blobs_stored_bytes += blob->stored_in ? 0 : blob->size;
-		blob->stored_in = generation;
-	}
-	size = MIN(blob->size - offset, CHUNK_BYTES);
-	*chunk = (struct fact_blob){
-		{ FACT_BLOB, sizeof(*chunk) + size }, blob->id, blob->size, offset
-	};
-	memcpy(chunk->bytes, (char *)blob_bytes(blob) + offset, size);
-	offset += size;
-	if (offset == blob->size) {
-		storing.count--;
-		offset = 0;
+	blob = cursor->storing.blobs[cursor->storing.count - 1];
+	mark_stored(blob, sink);
+	blob_chunk(blob, cursor->offset, chunk);
+	size = chunk->head.size - sizeof(*chunk);
+	memcpy(chunk->bytes, (char *)blob_bytes(blob) + cursor->offset, size);
+	cursor->offset += size;
+	if (cursor->offset == blob->size) {
+		cursor->storing.count--;
+		cursor->offset = 0;
 	}
 	return chunk->head.size;
 }
 
-void blobs_rewind(void)
+void blobs_rewind(enum fact_sink sink)
 {
-	generation++;
-	storing.count = 0;
+	cursors[sink].generation++;
+	cursors[sink].storing.count = 0;
 }

@@ -23,7 +23,7 @@ static struct {
 	struct blob *unclaimed, *condemned;
 } blobs;
 
-uint64_t blobs_stored_bytes;
+uint64_t blobs_stored_bytes[NR_SINKS];
 
 static void unclaim(struct blob *blob, uint64_t count)
 {
@@ -47,7 +47,8 @@ struct blob *blob_find_or_make(struct id id)
 
 	if (blob)
 		return blob;
-	blob = xmemdup(&(struct blob){ .id = id, .place = NOWHERE }, sizeof(*blob));
+	blob = xmemdup(&(struct blob){ .id = id, .place = NOWHERE, .arriving = NOWHERE },
+		       sizeof(*blob));
 	idmap_put(&blobs.all, id, blob);
 	unclaim(blob, 0);
 	return blob;
@@ -74,15 +75,30 @@ void blob_settle(struct blob *blob, uint64_t place, uint64_t size)
 	label(blob, true);
 }
 
-void blob_unsettle(struct blob *blob)
+static void unsettle(struct blob *blob)
 {
 	if (blob->place == NOWHERE)
 		return;
 	label(blob, false);
 	heap_free(blob->place, sizeof(struct blob_label) + blob->size);
-	blob->place = NOWHERE;
-	blobs_stored_bytes -= blob->stored_in ? blob->size : 0;
-	blob->stored_in = 0;
+	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
+		blobs_stored_bytes[sink] -= blob->stored_in[sink] ? blob->size : 0;
+}
+
+void blob_drop_arriving(struct blob *blob)
+{
+	if (blob->arriving != NOWHERE)
+		heap_free(blob->arriving, sizeof(struct blob_label) + blob->size);
+	blob->arriving = NOWHERE;
+	blob->unchecked = false;
+}
+
+void blob_claim(struct blob *blob, int change)
+{
+	if (change > 0)
+		blob->claims++;
+	else
+		unclaim(blob, 1);
 }
 
 void blob_nest(struct blob *outer, struct id id)
@@ -97,7 +113,8 @@ void blob_nest(struct blob *outer, struct id id)
 
 static void destroy(struct blob *blob)
 {
-	blob_unsettle(blob);
+	unsettle(blob);
+	blob_drop_arriving(blob);
 	while (blob->nr_inner)
 		unclaim(blob->inner[--blob->nr_inner], 1);
 	free(blob->inner);
@@ -133,10 +150,11 @@ static void seal(struct holder *holder, struct blob *draft, struct id id)
 
 	hold(holder, id);
 	if (blob->place == NOWHERE) {
+		blob_drop_arriving(blob);
 		blob_settle(blob, draft->place, draft->size);
 		blob->inner = draft->inner;
 		blob->nr_inner = draft->nr_inner;
-		*draft = (struct blob){ .place = NOWHERE };
+		*draft = (struct blob){ .place = NOWHERE, .arriving = NOWHERE };
 	}
 	destroy(draft);
 }
@@ -174,7 +192,9 @@ void blobs_answer(unsigned int holder, struct msg_blob *question)
 		question->error = errno;
 		if (question->place != NOWHERE) {
 			blob = xalloc(sizeof(*blob));
-			*blob = (struct blob){ .size = question->size, .place = question->place };
+			*blob = (struct blob){ .size = question->size,
+					       .place = question->place,
+					       .arriving = NOWHERE };
 			idmap_put(&blobs.holders[holder].drafts, (struct id){ blob->place, 0 },
 				  blob);
 		}
@@ -186,12 +206,8 @@ void blobs_pin(const void *value, size_t size, int change)
 {
 	struct handle handle;
 
-	for_each_handle(&handle, value, size) {
-		if (change > 0)
-			blob_find_or_make(handle.id)->claims++;
-		else
-			unclaim(blob_find(handle.id), 1);
-	}
+	for_each_handle(&handle, value, size)
+		blob_claim(blob_find_or_make(handle.id), change);
 }
 
 void blobs_hold(unsigned int holder, const void *value, size_t size)

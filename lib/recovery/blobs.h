@@ -21,8 +21,12 @@ struct blob {
 	bool dying, released_again;
 	struct blob *next_dying;
 	/* For blob_store.c. */
-	uint64_t stored_in, visited;
-	bool unchecked;
+	uint64_t arriving; /* where its chunks are gathered, or NOWHERE */
+	uint64_t stored_in[NR_SINKS], visited;
+	bool unchecked, from_store;
+	/* For cluster/. */
+	uint64_t origin; /* a node that has it, or knows which does; 0 if it was never abroad */
+	bool lost, used;
 };
 
 struct blob *blob_find(struct id id);
@@ -30,7 +34,8 @@ struct blob *blob_find_or_make(struct id id);
 void *blob_bytes(const struct blob *blob);
 /* Make @blob, which has no place, live at @place. */
 void blob_settle(struct blob *blob, uint64_t place, uint64_t size);
-void blob_unsettle(struct blob *blob);
+void blob_drop_arriving(struct blob *blob);
+void blob_claim(struct blob *blob, int change);
 void blob_nest(struct blob *outer, struct id inner);
 
 /* Take one of a holder's messages that need no answer. */
@@ -55,7 +60,7 @@ void blobs_collect(void);
 /* Both, until nothing is left to free: for when no worker runs. */
 void blobs_tidy(void);
 
-/* The bytes of live blobs that have been given to the store. */
-extern uint64_t blobs_stored_bytes;
+/* The bytes of live blobs that have been given to each sink. */
+extern uint64_t blobs_stored_bytes[NR_SINKS];
 
 #endif

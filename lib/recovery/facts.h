@@ -51,6 +51,13 @@ enum message_kind {
 	MSG_PLACE,	   /* msg_blob: the answer to MSG_ALLOC or MSG_LOCATE */
 };
 
+/* Where facts are kept safe: this node's store, and the node that is our heir. */
+enum fact_sink {
+	SINK_STORE,
+	SINK_MIRROR,
+	NR_SINKS
+};
+
 struct message {
 	uint32_t kind, size;
 };
@@ -157,7 +164,11 @@ static inline bool is_anchor(struct id id)
 	return !id.hi;
 }
 
-/* An incarnation's name: never 0. */
+/* Thieves that are no workers. With the first, a fact's stream is the node that has the task. */
+#define WHO_ABROAD 1
+#define WHO_DOCK 2 /* it came from another node, and waits for a worker */
+
+/* An incarnation's name: never 0, nor one of those. */
 static inline uint32_t who_make(unsigned int seat, uint32_t incarnation)
 {
 	return (incarnation % (UINT32_MAX / WORKERS_MAX) + 1) * WORKERS_MAX + seat;

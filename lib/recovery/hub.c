@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "recovery/blobs.h"
-#include "recovery/table.h"
+
 #include "recovery/text.h"
 
 struct question {
@@ -16,12 +16,17 @@ struct question {
 	uint32_t worker;
 };
 
-static struct {
+struct questions {
+	struct question *list;
+	size_t count, room;
+};
+
+static NODE_STATE struct {
 	void (*send)(uint32_t worker, const struct message *message);
+	const struct hub_abroad *abroad;
 	struct idmap entries;
 	TAILQ_HEAD(, entry) by_age;
-	struct question *questions;
-	size_t nr_questions, room;
+	struct questions open, parked;
 	struct hub_counts counts;
 } hub = { .by_age = TAILQ_HEAD_INITIALIZER(hub.by_age) };
 
@@ -52,33 +57,64 @@ static void close_entry(struct entry *entry)
 	free(entry);
 }
 
+static void end_entry(struct entry *entry, const struct fact_result *result)
+{
+	struct id id = entry->task->id;
+
+	if (entry->waiter && result)
+		send_value(entry->waiter, result);
+	else if (entry->waiter)
+		tell(entry->waiter, MSG_RUN, id);
+	close_entry(entry);
+	if (hub.abroad)
+		hub.abroad->closed(id, result);
+}
+
+static void assign(struct entry *entry, const struct fact_task *task)
+{
+	pin_args(task, 1);
+	if (entry) {
+		pin_args(entry->task, -1);
+		free(entry->task);
+	} else {
+		entry = xalloc(sizeof(*entry));
+		idmap_put(&hub.entries, task->id, entry);
+		TAILQ_INSERT_TAIL(&hub.by_age, entry, link);
+	}
+	entry->task = xmemdup(task, task->head.size);
+	entry->waits_for = (struct id){ 0 };
+}
+
+void hub_assign(const struct fact_task *task)
+{
+	table_add(&task->head);
+	assign(idmap_get(&hub.entries, task->id), task);
+}
+
+void hub_release(struct id id)
+{
+	struct entry *entry = idmap_get(&hub.entries, id);
+
+	if (entry)
+		end_entry(entry, NULL);
+}
+
 /* If a task is held twice, the first holder counts. */
 static void stolen(const struct fact_task *task)
 {
 	struct entry *entry = idmap_get(&hub.entries, task->id);
 
 	hub.counts.steals += task->victim && task->victim != task->thief;
-	if (!entry) {
-		entry = xalloc(sizeof(*entry));
-		entry->task = xmemdup(task, task->head.size);
-		pin_args(task, 1);
-		idmap_put(&hub.entries, task->id, entry);
-		TAILQ_INSERT_TAIL(&hub.by_age, entry, link);
-	} else if (entry->task->thief == task->thief) {
-		entry->task->stream = task->stream;
-		entry->waits_for = (struct id){ 0 };
-	}
+	if (!entry || entry->task->thief == task->thief || entry->task->thief == WHO_DOCK)
+		assign(entry, task);
 }
 
 static void finished(const struct fact_result *result)
 {
 	struct entry *entry = idmap_get(&hub.entries, result->id);
 
-	if (!entry)
-		return;
-	if (entry->waiter)
-		send_value(entry->waiter, result);
-	close_entry(entry);
+	if (entry)
+		end_entry(entry, result);
 }
 
 static void waits(uint32_t worker, const struct msg_wait *wait)
@@ -91,11 +127,18 @@ static void waits(uint32_t worker, const struct msg_wait *wait)
 	}
 }
 
-static void asked(uint32_t worker, const struct message *message)
+static void asked(struct questions *in, uint32_t worker, const struct message *message)
 {
-	hub.questions = xgrow(hub.questions, hub.nr_questions, &hub.room, sizeof(*hub.questions));
-	memcpy(&hub.questions[hub.nr_questions], message, message->size);
-	hub.questions[hub.nr_questions++].worker = worker;
+	in->list = xgrow(in->list, in->count, &in->room, sizeof(*in->list));
+	memcpy(&in->list[in->count], message, message->size);
+	in->list[in->count++].worker = worker;
+}
+
+void hub_retry(void)
+{
+	for (size_t i = 0; i < hub.parked.count; i++)
+		asked(&hub.open, hub.parked.list[i].worker, &hub.parked.list[i].note.head);
+	hub.parked.count = 0;
 }
 
 void hub_receive(uint32_t worker, const struct message *message)
@@ -127,11 +170,16 @@ void hub_receive(uint32_t worker, const struct message *message)
 	case MSG_SPENT:
 	case MSG_ALLOC:
 	case MSG_LOCATE:
-		asked(worker, message);
+		asked(&hub.open, worker, message);
 		break;
 	default:
 		blobs_receive(seat_index(worker), (const void *)message);
 	}
+}
+
+static bool is_abroad(const struct row *row)
+{
+	return hub.abroad && row && hub.abroad->holds(row);
 }
 
 static void list_children(uint32_t worker, struct id id)
@@ -143,15 +191,22 @@ static void list_children(uint32_t worker, struct id id)
 		if (row_value(child))
 			send_value(worker, row_value(child));
 		else
-			tell(worker, hub_entry(child->id) ? MSG_RUNNING : MSG_PARTIAL, child->id);
+			tell(worker,
+			     hub_entry(child->id) || is_abroad(child) ? MSG_RUNNING : MSG_PARTIAL,
+			     child->id);
 	}
 	tell(worker, MSG_END, id);
 }
 
-static void want(uint32_t worker, struct id id)
+void hub_want(uint32_t worker, struct id id)
 {
-	const struct fact_result *result = row_result(table_find(id));
-	struct entry *entry = idmap_get(&hub.entries, id);
+	const struct row *row = table_find(id);
+	const struct fact_result *result = row_result(row);
+	struct entry *entry;
+
+	if (!hub_entry(id) && is_abroad(row))
+		hub.abroad->seek(row);
+	entry = idmap_get(&hub.entries, id);
 
 	if (result) {
 		send_value(worker, result);
@@ -167,7 +222,7 @@ static void want(uint32_t worker, struct id id)
 
 size_t hub_questions(void)
 {
-	return hub.nr_questions;
+	return hub.open.count;
 }
 
 /* A result that is quicker to make again than to store gives way to its blobs' release. */
@@ -186,12 +241,17 @@ static void answer(struct question *question)
 		list_children(question->worker, question->note.id);
 		break;
 	case MSG_WANT:
-		want(question->worker, question->note.id);
+		hub_want(question->worker, question->note.id);
 		break;
 	case MSG_SPENT:
 		spent(question->note.id);
 		break;
 	default:
+		if (question->note.head.kind == MSG_LOCATE && hub.abroad &&
+		    hub.abroad->awaits(question->worker, question->blob.id)) {
+			asked(&hub.parked, question->worker, &question->note.head);
+			break;
+		}
 		blobs_answer(seat_index(question->worker), &question->blob);
 		hub.send(question->worker, &question->blob.head);
 	}
@@ -202,10 +262,10 @@ void hub_answer(size_t count)
 	if (!count)
 		return;
 	for (size_t i = 0; i < count; i++)
-		if (hub.questions[i].worker)
-			answer(&hub.questions[i]);
-	hub.nr_questions -= count;
-	memmove(hub.questions, hub.questions + count, hub.nr_questions * sizeof(*hub.questions));
+		if (hub.open.list[i].worker)
+			answer(&hub.open.list[i]);
+	hub.open.count -= count;
+	memmove(hub.open.list, hub.open.list + count, hub.open.count * sizeof(*hub.open.list));
 }
 
 const struct fact_task *hub_death(uint32_t dead, uint32_t heir)
@@ -213,23 +273,22 @@ const struct fact_task *hub_death(uint32_t dead, uint32_t heir)
 	struct entry *entry, *next;
 	struct fact_task *legacy = NULL;
 
-	for (size_t i = 0; i < hub.nr_questions; i++)
-		if (hub.questions[i].worker == dead)
-			hub.questions[i].worker = 0;
+	hub_retry();
+	for (size_t i = 0; i < hub.open.count; i++)
+		if (hub.open.list[i].worker == dead)
+			hub.open.list[i].worker = 0;
 	for (entry = TAILQ_FIRST(&hub.by_age); entry; entry = next) {
 		next = TAILQ_NEXT(entry, link);
 		if (entry->waiter == dead)
 			entry->waiter = 0;
 		if (entry->task->thief != dead)
 			continue;
-		if (!legacy) {
+		if (legacy) {
+			end_entry(entry, NULL);
+		} else {
 			legacy = entry->task;
 			legacy->thief = heir;
-			continue;
 		}
-		if (entry->waiter)
-			tell(entry->waiter, MSG_RUN, entry->task->id);
-		close_entry(entry);
 	}
 	return legacy;
 }
@@ -237,6 +296,16 @@ const struct fact_task *hub_death(uint32_t dead, uint32_t heir)
 const struct entry *hub_entry(struct id id)
 {
 	return idmap_get(&hub.entries, id);
+}
+
+const struct entry *hub_next(const struct entry *entry)
+{
+	return entry ? TAILQ_NEXT(entry, link) : TAILQ_FIRST(&hub.by_age);
+}
+
+void hub_connect(const struct hub_abroad *abroad)
+{
+	hub.abroad = abroad;
 }
 
 const struct hub_counts *hub_counts(void)
@@ -253,5 +322,5 @@ void hub_stop(void)
 {
 	while (!TAILQ_EMPTY(&hub.by_age))
 		close_entry(TAILQ_FIRST(&hub.by_age));
-	hub.nr_questions = 0;
+	hub.open.count = hub.parked.count = 0;
 }

@@ -10,7 +10,7 @@
 
 #include <sys/queue.h>
 
-#include "recovery/facts.h"
+#include "recovery/table.h"
 
 /* A stolen task with no result yet. */
 struct entry {
@@ -24,6 +24,29 @@ struct entry {
 struct hub_counts {
 	uint64_t steals, facts;
 };
+
+/* In a cluster: what the hub does about tasks and blobs that are on other nodes. */
+struct hub_abroad {
+	/* Whether another node has the task of @row. The second asks for it, and assigns it. */
+	bool (*holds)(const struct row *row);
+	void (*seek)(const struct row *row);
+	/* An entry has ended: with @result, or with its worker. This must not call the hub. */
+	void (*closed)(struct id id, const struct fact_result *result);
+	/* Whether @worker is to wait for this blob, until hub_retry(). */
+	bool (*awaits)(uint32_t worker, struct id blob);
+};
+
+void hub_connect(const struct hub_abroad *abroad);
+void hub_retry(void);
+
+/* Make @task an entry, whoever held it before. */
+void hub_assign(const struct fact_task *task);
+
+/* As if @worker had sent MSG_WANT, with no queue left to read. */
+void hub_want(uint32_t worker, struct id id);
+
+/* End an entry without a result. Whoever waits for it makes a twin. */
+void hub_release(struct id id);
 
 /* @send must not call the hub. */
 void hub_start(void (*send)(uint32_t worker, const struct message *message));
@@ -47,6 +70,8 @@ void hub_answer(size_t count);
 const struct fact_task *hub_death(uint32_t dead, uint32_t heir);
 
 const struct entry *hub_entry(struct id id);
+/* The oldest entry, or the next after @entry. */
+const struct entry *hub_next(const struct entry *entry);
 const struct hub_counts *hub_counts(void);
 
 #endif

@@ -31,6 +31,7 @@ struct level {
 };
 
 static struct {
+	struct glimpse (*elsewhere)(struct id task);
 	struct level *levels;
 	size_t depth, room;
 	struct mark here, shown;
@@ -43,25 +44,40 @@ static void push(struct id task, struct span span)
 	show.levels[show.depth++] = (struct level){ task, span, span.from, show.here };
 }
 
+struct glimpse glimpse_of(struct id task)
+{
+	const struct entry *entry = hub_entry(task);
+
+	if (!entry || entry->task->thief == WHO_ABROAD)
+		return (struct glimpse){ 0 };
+	return (struct glimpse){ entry->task->stream, entry->waits_at, entry->waits_for };
+}
+
+static struct glimpse look_at(struct id task)
+{
+	struct glimpse seen = glimpse_of(task);
+
+	return seen.stream || !show.elsewhere ? seen : show.elsewhere(task);
+}
+
 /* The output of @task as far as it is known: stream 0 if nobody has begun it. */
 static struct span output_of(struct id task)
 {
 	const struct fact_result *result = row_result(table_find(task));
-	const struct entry *entry = hub_entry(task);
 
-	if (result)
-		return result->output;
-	return (struct span){ entry ? entry->task->stream : 0, 0, OPEN_END };
+	return result ? result->output : (struct span){ look_at(task).stream, 0, OPEN_END };
 }
 
 static struct id awaited(const struct level *level)
 {
-	const struct entry *entry = level->rest.to == OPEN_END ? hub_entry(level->task) : NULL;
+	struct glimpse seen;
 
-	if (entry && entry->task->stream == level->rest.stream &&
-	    entry->waits_at == level->rest.from)
-		return entry->waits_for;
-	return (struct id){ 0 };
+	if (level->rest.to != OPEN_END)
+		return (struct id){ 0 };
+	seen = look_at(level->task);
+	if (seen.stream != level->rest.stream || seen.waits_at != level->rest.from)
+		return (struct id){ 0 };
+	return seen.waits_for;
 }
 
 /* Undo level @depth and those above it. */
@@ -192,7 +208,7 @@ size_t show_next(char *text)
 	size_t size = 0;
 
 	/* A program that prints nothing pays nothing. */
-	if (!text_bytes() && !row_result(table_find(show.levels[0].task)))
+	if (!text_bytes() && !show.elsewhere && !row_result(table_find(show.levels[0].task)))
 		return 0;
 	for (int round = 0; round < 2 && !size; round++) {
 		if (round)
@@ -224,6 +240,29 @@ struct span show_so_far(uint64_t new_stream)
 bool show_done(void)
 {
 	return show.depth == 1 && at_end(&show.levels[0]);
+}
+
+void show_follow(struct glimpse (*elsewhere)(struct id task))
+{
+	show.elsewhere = elsewhere;
+}
+
+bool show_next_trusted(size_t *at, struct id *task, struct span *rest)
+{
+	while (*at < show.depth && show.levels[*at].rest.to != OPEN_END)
+		++*at;
+	if (*at == show.depth)
+		return false;
+	*task = show.levels[*at].task;
+	*rest = show.levels[(*at)++].rest;
+	return true;
+}
+
+void show_span(const struct span *span)
+{
+	/* No task has this id, so the walk never starts over. */
+	show_start(ANCHOR_FAILURE);
+	show.levels[0].rest = *span;
 }
 
 void show_start(struct id root)

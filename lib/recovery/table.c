@@ -5,14 +5,15 @@
 
 #include "recovery/blobs.h"
 
-static struct {
+static NODE_STATE struct {
 	struct idmap rows;
 	/* Loose rows hang under these three. */
 	struct row young, old, spared;
-	TAILQ_HEAD(, row) unsaved;
+	TAILQ_HEAD(, row) unsaved[NR_SINKS];
 	uint64_t bytes;
 	bool (*transient)(const struct fact_result *result);
-} table = { .unsaved = TAILQ_HEAD_INITIALIZER(table.unsaved) };
+} table = { .unsaved = { TAILQ_HEAD_INITIALIZER(table.unsaved[SINK_STORE]),
+			 TAILQ_HEAD_INITIALIZER(table.unsaved[SINK_MIRROR]) } };
 
 struct row *table_find(struct id id)
 {
@@ -47,15 +48,15 @@ static struct row *find_or_make(struct id id)
 	return row;
 }
 
-static void mark(struct row *row, bool saved)
+static void mark(struct row *row, enum fact_sink sink, bool saved)
 {
-	if (saved == !row->unsaved.tqe_prev)
+	if (saved == !row->unsaved[sink].tqe_prev)
 		return;
 	if (saved) {
-		TAILQ_REMOVE(&table.unsaved, row, unsaved);
-		row->unsaved.tqe_prev = NULL;
+		TAILQ_REMOVE(&table.unsaved[sink], row, unsaved[sink]);
+		row->unsaved[sink].tqe_prev = NULL;
 	} else {
-		TAILQ_INSERT_TAIL(&table.unsaved, row, unsaved);
+		TAILQ_INSERT_TAIL(&table.unsaved[sink], row, unsaved[sink]);
 	}
 }
 
@@ -75,7 +76,8 @@ static void set_fact(struct row *row, const struct message *fact)
 	table.bytes -= row->fact ? row->fact->size : 0;
 	free(row->fact);
 	row->fact = fact ? xmemdup(fact, fact->size) : NULL;
-	mark(row, !fact);
+	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
+		mark(row, sink, !fact);
 }
 
 static void drop_leaf(struct row *row)
@@ -177,15 +179,14 @@ void table_add(const struct message *fact)
 
 	if (adds_nothing(row, fact))
 		return;
-	if (!row->fact) {
-		parent = find_or_make(task->parent);
-		if (row_result(parent) ||
-		    (fact->kind == FACT_CHECKPOINT && !supersede(parent, fact))) {
-			table_drop(row);
-			return;
-		}
-		hang(row, parent);
+	parent = find_or_make(task->parent);
+	if ((!row->fact && row_result(parent)) ||
+	    (fact->kind == FACT_CHECKPOINT && !supersede(parent, fact))) {
+		table_drop(row);
+		return;
 	}
+	if (!row->fact)
+		hang(row, parent);
 	set_fact(row, fact);
 	if (fact->kind != FACT_RESULT)
 		return;
@@ -212,21 +213,34 @@ void table_spare_loose(struct idmap *ids)
 		idmap_put(ids, row->id, ids);
 }
 
-const struct row *table_next_unsaved(void)
+struct row *table_next_beside(const struct row *top, const struct row *row)
 {
-	struct row *row = TAILQ_FIRST(&table.unsaved);
+	while (row != top && !LIST_NEXT(row, sibling))
+		row = row->parent;
+	return row == top ? NULL : LIST_NEXT(row, sibling);
+}
+
+struct row *table_next_below(const struct row *top, const struct row *row)
+{
+	return LIST_EMPTY(&row->children) ? table_next_beside(top, row) :
+					    LIST_FIRST(&row->children);
+}
+
+const struct row *table_next_unsaved(enum fact_sink sink)
+{
+	struct row *row = TAILQ_FIRST(&table.unsaved[sink]);
 
 	if (row)
-		mark(row, true);
+		mark(row, sink, true);
 	return row;
 }
 
-void table_mark_all(bool saved)
+void table_mark_all(enum fact_sink sink, bool saved)
 {
 	struct row *row;
 
 	idmap_for_each(row, &table.rows)
-		mark(row, saved || !row->fact);
+		mark(row, sink, saved || !row->fact);
 }
 
 uint64_t table_bytes(void)

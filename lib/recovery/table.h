@@ -13,7 +13,10 @@ struct row {
 	struct row *parent;
 	LIST_HEAD(, row) children;
 	LIST_ENTRY(row) sibling;
-	TAILQ_ENTRY(row) unsaved;
+	TAILQ_ENTRY(row) unsaved[NR_SINKS];
+	/* For cluster/. */
+	uint64_t lender;
+	uint32_t told_over, told_in, needed_in, kept_in;
 	bool transient; /* a result whose blobs are not worth storing: it retires no stored fact */
 };
 
@@ -62,9 +65,13 @@ void table_sweep(void);
  */
 void table_spare_loose(struct idmap *ids);
 
-/* The next row whose fact the store lacks, or NULL. */
-const struct row *table_next_unsaved(void);
-void table_mark_all(bool saved);
+/* Walk the rows under @top, parents first. The second passes over those under @row. */
+struct row *table_next_below(const struct row *top, const struct row *row);
+struct row *table_next_beside(const struct row *top, const struct row *row);
+
+/* The next row whose fact @sink lacks, or NULL. */
+const struct row *table_next_unsaved(enum fact_sink sink);
+void table_mark_all(enum fact_sink sink, bool saved);
 uint64_t table_bytes(void);
 
 #endif

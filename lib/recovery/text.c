@@ -3,21 +3,23 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/spool.h"
 
 struct stream {
 	uint64_t key;
 	struct piece *pieces; /* by position */
-	size_t count, room, saved;
-	struct stream *next_unsaved; /* in that list while saved < count */
-	bool checked;
+	size_t count, room, saved[NR_SINKS];
+	struct stream *next_unsaved[NR_SINKS]; /* in that list while saved < count */
+	uint64_t checked_in;
+	bool settled;
 };
 
 static struct {
 	struct idmap streams;
-	struct stream *unsaved;
-	uint64_t bytes;
+	struct stream *unsaved[NR_SINKS];
+	uint64_t bytes, review;
 } text;
 
 static struct stream *find_stream(uint64_t key)
@@ -50,16 +52,23 @@ const struct piece *text_find(uint64_t key, uint64_t at)
 	return piece && at - piece->at < piece->size ? piece : NULL;
 }
 
+uint64_t text_end(uint64_t stream, uint64_t at)
+{
+	for (const struct piece *piece; (piece = text_find(stream, at));)
+		at = piece->at + piece->size;
+	return at;
+}
+
 static size_t fact_size(const struct piece *piece)
 {
 	return piece->splice.stream ? sizeof(struct fact_splice) :
 				      sizeof(struct fact_text) + piece->size;
 }
 
-static void queue(struct stream *stream)
+static void queue(struct stream *stream, enum fact_sink sink)
 {
-	stream->next_unsaved = text.unsaved;
-	text.unsaved = stream;
+	stream->next_unsaved[sink] = text.unsaved[sink];
+	text.unsaved[sink] = stream;
 }
 
 static void insert(uint64_t key, const struct piece *piece)
@@ -73,9 +82,12 @@ static void insert(uint64_t key, const struct piece *piece)
 		idmap_put(&text.streams, (struct id){ key, 0 }, stream);
 	}
 	stream->pieces = xgrow(stream->pieces, stream->count, &stream->room, sizeof(*piece));
-	if (stream->saved == stream->count)
-		queue(stream);
 	n = rank(stream, piece->at);
+	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++) {
+		if (stream->saved[sink] == stream->count)
+			queue(stream, sink);
+		stream->saved[sink] = MIN(stream->saved[sink], n);
+	}
 	memmove(stream->pieces + n + 1, stream->pieces + n, (stream->count++ - n) * sizeof(*piece));
 	stream->pieces[n] = *piece;
 	text.bytes += fact_size(piece);
@@ -102,7 +114,7 @@ static void check(struct stream *stream)
 {
 	uint64_t sound_from = 0, end = 0;
 
-	stream->checked = true;
+	stream->checked_in = text.review;
 	for (size_t i = 0; i < stream->count; i++) {
 		struct piece *piece = &stream->pieces[i];
 
@@ -124,9 +136,25 @@ bool text_whole(const struct span *span)
 		return true;
 	if (!last)
 		return false;
-	if (!stream->checked)
+	if (stream->checked_in != text.review)
 		check(stream);
 	return last->sound_from <= span->from;
+}
+
+void text_review(void)
+{
+	text.review++;
+}
+
+void text_settle(const struct span *span)
+{
+	struct stream *stream = find_stream(span->stream);
+
+	if (!stream || stream->settled)
+		return;
+	stream->settled = true;
+	for (size_t i = 0; i < stream->count; i++)
+		text_settle(&stream->pieces[i].splice);
 }
 
 static void keep_only(bool checked)
@@ -136,7 +164,7 @@ static void keep_only(bool checked)
 
 	text.streams = (struct idmap){ 0 };
 	idmap_for_each(stream, &all) {
-		if (checked && stream->checked) {
+		if (checked && stream->checked_in == text.review) {
 			idmap_put(&text.streams, (struct id){ stream->key, 0 }, stream);
 			continue;
 		}
@@ -146,7 +174,8 @@ static void keep_only(bool checked)
 		free(stream);
 	}
 	idmap_clear(&all);
-	text_mark_all(false);
+	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
+		text_mark_all(sink, false);
 }
 
 void text_drop_unneeded(void)
@@ -160,20 +189,13 @@ void text_clear(void)
 	spool_clear();
 }
 
-size_t text_next_unsaved(void *fact)
+size_t text_fact(uint64_t stream, const struct piece *piece, void *fact)
 {
-	struct stream *stream = text.unsaved;
 	struct fact_text *printed = fact;
-	const struct piece *piece;
 
-	if (!stream)
-		return 0;
-	piece = &stream->pieces[stream->saved++];
-	if (stream->saved == stream->count)
-		text.unsaved = stream->next_unsaved;
 	*printed = (struct fact_text){
 		.head = { piece->splice.stream ? FACT_SPLICE : FACT_TEXT, fact_size(piece) },
-		.stream = stream->key,
+		.stream = stream,
 		.at = piece->at,
 	};
 	if (piece->splice.stream)
@@ -183,15 +205,31 @@ size_t text_next_unsaved(void *fact)
 	return printed->head.size;
 }
 
-void text_mark_all(bool saved)
+size_t text_next_unsaved(enum fact_sink sink, void *fact)
+{
+	for (struct stream *stream; (stream = text.unsaved[sink]);) {
+		bool needed = sink == SINK_STORE || !stream->settled;
+		const struct piece *piece = &stream->pieces[stream->saved[sink]++];
+
+		if (!needed)
+			stream->saved[sink] = stream->count;
+		if (stream->saved[sink] == stream->count)
+			text.unsaved[sink] = stream->next_unsaved[sink];
+		if (needed)
+			return text_fact(stream->key, piece, fact);
+	}
+	return 0;
+}
+
+void text_mark_all(enum fact_sink sink, bool saved)
 {
 	struct stream *stream;
 
-	text.unsaved = NULL;
+	text.unsaved[sink] = NULL;
 	idmap_for_each(stream, &text.streams) {
-		stream->saved = saved ? stream->count : 0;
+		stream->saved[sink] = saved ? stream->count : 0;
 		if (!saved)
-			queue(stream);
+			queue(stream, sink);
 	}
 }
 

@@ -19,16 +19,26 @@ void text_add(const struct message *fact);
 /* The piece that holds position @at, or NULL. It is good until the next text_add(). */
 const struct piece *text_find(uint64_t stream, uint64_t at);
 
-/* Whether all of @span is here. For use after loading: it also marks its streams as needed. */
+/* Where the pieces that follow each other from @at on end. */
+uint64_t text_end(uint64_t stream, uint64_t at);
+
+/* Write @piece of @stream to @fact. Returns its size. */
+size_t text_fact(uint64_t stream, const struct piece *piece, void *fact);
+
+/* Whether all of @span was here at the last text_review(). It also marks its streams as needed. */
 bool text_whole(const struct span *span);
+void text_review(void);
 
 /* Drop the streams that text_whole() did not come by. */
 void text_drop_unneeded(void);
 void text_clear(void);
 
-/* Write the next fact that the store lacks to @fact. Returns its size, or 0. */
-size_t text_next_unsaved(void *fact);
-void text_mark_all(bool saved);
+/* Every node has @span: no mirror needs its streams. */
+void text_settle(const struct span *span);
+
+/* Write the next fact that @sink lacks to @fact. Returns its size, or 0. */
+size_t text_next_unsaved(enum fact_sink sink, void *fact);
+void text_mark_all(enum fact_sink sink, bool saved);
 uint64_t text_bytes(void);
 
 #endif

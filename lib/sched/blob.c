@@ -5,12 +5,8 @@
 #include <filch/long.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "sched/worker.h"
-
-#define POPULATE_FROM (64 * KIB)
 
 _Static_assert(sizeof(filch_blob) == sizeof(struct handle), "a filch_blob is a struct handle");
 
@@ -39,15 +35,6 @@ static struct handle handle_of(filch_blob blob)
 				{ blob.filch__id[0], blob.filch__id[1] } };
 }
 
-/* One call beats a fault for each page. */
-void blob_populate(void *memory, size_t size)
-{
-	size_t before = (uintptr_t)memory % (size_t)getpagesize();
-
-	if (size >= POPULATE_FROM)
-		madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
-}
-
 EXPORT void *filch_blob_alloc(size_t size)
 {
 	struct holds *holds = enter();
@@ -59,7 +46,7 @@ EXPORT void *filch_blob_alloc(size_t size)
 		filch_fail(
 			"there is no room for a blob of %zu bytes, in memory (--blob-memory) or on disk: %s",
 			size, strerror(error));
-	blob_populate(memory, size);
+	heap_populate(memory, size);
 	return memory;
 }
 

@@ -31,9 +31,10 @@ int board_open(const struct options *opt)
 		.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 		.seats = area,
 		.news = (void *)((char *)area + seats),
+		.dock = opt->cluster ? pool_spill(sizeof(struct shelf)) : NULL,
 		.replies = pool_spill(opt->workers * sizeof(struct ring)),
 	};
-	if (board.doorbell < 0 || !board.replies || !board.doomed)
+	if (board.doorbell < 0 || !board.replies || !board.doomed || (opt->cluster && !board.dock))
 		return refuse(EX_OSERR, "cannot set up %u workers: %m", opt->workers);
 	if (syscall(SYS_membarrier, MEMBARRIER_CMD_QUERY, 0, 0) < 0)
 		return refuse(EX_OSERR, "the membarrier system call is needed, and fails here: %m");
@@ -48,7 +49,7 @@ void board_seat(uint32_t who)
 
 	/* Before its slots go: a claim that comes after this fails. */
 	for (int i = 0; i < SHELF_SIZE; i++)
-		seat->shelf[i] = 0;
+		seat->shelf.words[i] = 0;
 	seat_set_sleeping(seat, false);
 	if (seat->who)
 		pool_reclaim(seat->who);
@@ -58,7 +59,7 @@ void board_seat(uint32_t who)
 	seat->at_risk = 0;
 	seat->quick = false;
 	seat->owes_state = false;
-	seat->settled = false;
+	seat->settled = seat->starving = false;
 	seat->report.kind = REPORT_NONE;
 	seat->watched = false;
 	pthread_mutexattr_init(&robust);
@@ -114,7 +115,7 @@ void seat_set_sleeping(struct seat *seat, bool sleeping)
 		*word &= ~bit;
 }
 
-/* A waker that dies between the two steps is made up for by board_announce_death(). */
+/* A waker that dies between the two steps is made up for by board_announce(). */
 static bool wake(struct seat *seat)
 {
 	uint64_t bit;
@@ -144,6 +145,14 @@ unsigned int board_busy(void)
 	return count;
 }
 
+bool board_is_still(void)
+{
+	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
+		if (!seat->settled || (seat->raised & RAISED_MAIL) || seat_has_offers(seat))
+			return false;
+	return board_sleepers() == board.nr_seats;
+}
+
 void board_wake(unsigned int count)
 {
 	if (!board_sleepers())
@@ -169,26 +178,20 @@ void seat_beg(struct seat *seat)
 	seat->raised |= RAISED_STEAL;
 }
 
-bool seat_has_offers(struct seat *seat)
-{
-	for (int i = 0; i < SHELF_SIZE; i++)
-		if (is_ticket(seat->shelf[i]))
-			return true;
-	return false;
-}
-
 /* Besides timing the saves, this keeps the node greedy whatever wake-up was missed. */
 void board_tick(uint64_t now)
 {
 	bool sleepers = board_sleepers();
 
 	board.news->ticks++;
+	if (board.dock && shelf_has_offers(board.dock))
+		board_wake(SHELF_SIZE);
 	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++) {
 		if (sleepers && seat_has_offers(seat))
 			board_wake(SHELF_SIZE);
 		if (!seat->busy_since)
 			continue;
-		if (sleepers && !filch__load(seat->deque.hungry))
+		if ((sleepers || board.news->wanted) && !filch__load(seat->deque.hungry))
 			seat_beg(seat);
 		if (seat->raised & RAISED_TICK) {
 			seat_wake_keeper(seat);
@@ -199,9 +202,16 @@ void board_tick(uint64_t now)
 	}
 }
 
-void board_announce_death(void)
+void board_call_keepers(void)
 {
-	board.news->deaths++;
+	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
+		if (seat->busy_since && (seat->raised & RAISED_STEAL) && !seat->quick)
+			seat_wake_keeper(seat);
+}
+
+void board_announce(_Atomic uint64_t *count)
+{
+	++*count;
 	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++) {
 		seat->raised |= RAISED_MAIL;
 		bell_ring(&seat->bell);

@@ -44,6 +44,19 @@ struct offer {
 	uint64_t sum, args_sum;
 };
 
+/* Each word is 0, an offer's ticket, or the claim of the thief that took it. */
+struct shelf {
+	_Alignas(64) _Atomic uint64_t words[SHELF_SIZE];
+	struct offer offers[SHELF_SIZE];
+};
+
+/* A thief's copy of an offer. */
+struct loot {
+	struct offer offer;
+	uint32_t victim; /* 0 if it came from the hub */
+	_Alignas(FILCH__ALIGN_MAX) char args[FILCH__VALUE_MAX];
+};
+
 enum report_kind {
 	REPORT_NONE,
 	REPORT_CRASH,
@@ -72,9 +85,7 @@ struct seat {
 		};
 	};
 
-	/* 0, an offer's ticket, or the claim of the thief that took it. */
-	_Alignas(64) _Atomic uint64_t shelf[SHELF_SIZE];
-	struct offer offers[SHELF_SIZE];
+	struct shelf shelf;
 
 	_Alignas(64) _Atomic uint32_t bell, keeper_bell;
 	_Atomic uint32_t who;		     /* the incarnation here now */
@@ -91,7 +102,8 @@ struct seat {
 	_Atomic uint64_t stretch_from; /* when a task last started or ended, to within a tick */
 	_Atomic bool owes_state;       /* the running task has a checkpoint to save before a stop */
 	_Atomic bool out_of_stacks;
-	_Atomic bool settled; /* it sleeps, and only a message can give it work */
+	_Atomic bool starving; /* it found nothing to steal on this node */
+	_Atomic bool settled;  /* it sleeps, and only a message can give it work */
 	struct report report;
 	pthread_mutex_t alive[2]; /* robust, and held by the owner and the keeper */
 	_Atomic bool watched;	  /* both are held */
@@ -108,6 +120,7 @@ struct board {
 	void (*serve)(void); /* with --serial: do the driver's work, in place of waking it */
 	int doorbell;	     /* an eventfd that wakes the driver */
 	struct seat *seats;
+	struct shelf *dock; /* the driver's offers of other nodes' tasks; NULL without a cluster */
 	struct ring *replies; /* from the hub, one a seat */
 
 	struct id *doomed; /* calls that have failed for good */
@@ -118,7 +131,9 @@ struct board {
 		_Atomic uint32_t nr_suspects, nr_doomed;
 		_Atomic uint32_t
 			allowed; /* how many workers may be busy: fewer when memory is short */
-		_Atomic bool draining; /* the job is about to stop */
+		_Atomic uint64_t refreshes; /* facts have come for tasks that are running already */
+		_Atomic bool wanted;	    /* another node waits for a task */
+		_Atomic bool draining;	    /* the job is about to stop */
 		_Alignas(64) _Atomic uint64_t sleepers[SEAT_WORDS];
 	} * news;
 };
@@ -140,7 +155,11 @@ void board_seat(uint32_t who);
 bool board_deserted(struct seat *seat);
 
 void board_tick(uint64_t now);
-void board_announce_death(void);
+/* Add one to a count of board.news, and have every worker see that. */
+void board_announce(_Atomic uint64_t *count);
+
+/* An owner that has not answered a beggar by now is in a leaf or a system call. */
+void board_call_keepers(void);
 
 /* Ask for a task, at the owner's next spawn, join or return. */
 void seat_beg(struct seat *seat);
@@ -151,6 +170,8 @@ void seat_wake_keeper(struct seat *seat);
 void seat_set_sleeping(struct seat *seat, bool sleeping);
 unsigned int board_sleepers(void);
 unsigned int board_busy(void);
+/* Whether all workers sleep, and only a message can give one work. */
+bool board_is_still(void);
 void board_wake(unsigned int count);
 void board_ring_driver(void);
 
@@ -181,6 +202,16 @@ static inline uint64_t claim_by(uint32_t thief)
 	return (uint64_t)thief << 32;
 }
 
-bool seat_has_offers(struct seat *seat);
+/* shelf.c */
+/* Put @offer in a free @place, under a ticket of @victim's. */
+void shelf_put(struct shelf *shelf, int place, const struct offer *offer, uint32_t victim);
+/* Claim the oldest offer for @thief, and copy it. */
+bool shelf_take(struct shelf *shelf, uint32_t thief, struct loot *loot);
+bool shelf_has_offers(struct shelf *shelf);
+
+static inline bool seat_has_offers(struct seat *seat)
+{
+	return shelf_has_offers(&seat->shelf);
+}
 
 #endif

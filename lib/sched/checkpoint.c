@@ -85,7 +85,7 @@ static void *warm(void *argument)
 {
 	const struct progress *progress = argument;
 
-	blob_populate(progress->copy, progress->size);
+	heap_populate(progress->copy, progress->size);
 	return NULL;
 }
 

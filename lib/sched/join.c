@@ -109,6 +109,7 @@ EXPORT void filch__run_slot(struct filch__slot *slot, void *result)
 	bool watched = worker.seat->watching && worker.watches;
 
 	worker.watches -= watched;
+	refresh_if_due();
 	mail_recall(frame);
 	finish(frame, result, run(frame, result, watched));
 }

@@ -52,8 +52,11 @@ static void want(struct filch__frame *frame)
 
 void mail_check_thief(struct filch__frame *frame)
 {
-	if (seat_index(frame->thief) >= board.nr_seats ||
-	    seat_of(frame->thief)->who != frame->thief) {
+	/* The driver took it for another node, and has asked the hub in our name. */
+	if (frame->thief == WHO_ABROAD)
+		frame->where = WANTED;
+	else if (seat_index(frame->thief) >= board.nr_seats ||
+		 seat_of(frame->thief)->who != frame->thief) {
 		frame->inherited = true;
 		want(frame);
 	}
@@ -102,6 +105,7 @@ static void make_twin(struct id id)
 	struct filch__frame *frame = idmap_get(&mail.expected, id);
 	struct fiber *fiber;
 
+	offer_collect();
 	if (!frame || frame->where != WANTED)
 		return;
 	mail_cancel(frame);
@@ -118,11 +122,14 @@ static void learn(const union message_buffer *word)
 {
 	struct id key = word->head.kind == FACT_CHECKPOINT ? CHECKPOINT_KEY : word->note.id;
 	struct idmap *known = mail.asking ? &mail.asking->known : NULL;
+	struct message *old = known ? idmap_get(known, key) : NULL;
 
-	if (known && !idmap_get(known, key))
-		idmap_put(known, key, xmemdup(word, word->head.size));
-	else
+	if (!known || (old && has_value(old))) {
 		let_go(&word->result);
+		return;
+	}
+	free(old);
+	idmap_put(known, key, xmemdup(word, word->head.size));
 }
 
 static void read_replies(void)

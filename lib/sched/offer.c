@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: MIT
-/*
- * The victim's side of a steal. It puts a task on its shelf under a ticket that is never used
- * again. A thief copies the task and swaps the ticket for its claim; the victim takes a task
- * back by swapping the ticket for 0. Only one of them can succeed.
- */
+/* The victim's side of a steal: which tasks go on its shelf, and who took them. */
 #include <sys/param.h>
 
 #include "sched/worker.h"
@@ -13,13 +9,6 @@
 #define BEYOND_SHARE 16
 
 static struct filch__frame *shelved[SHELF_SIZE];
-static uint32_t tickets;
-
-uint64_t offer_sum(const struct offer *offer, const void *args)
-{
-	return checksum(offer, offsetof(struct offer, sum), 0) ^
-	       (args ? checksum(args, offer->task->args_size, 0) : 0);
-}
 
 static void note_claim(int place, uint64_t claim)
 {
@@ -28,14 +17,14 @@ static void note_claim(int place, uint64_t claim)
 	frame->where = TAKEN;
 	frame->thief = (uint32_t)(claim >> 32);
 	shelved[place] = NULL;
-	atomic_store_explicit(&worker.seat->shelf[place], 0, memory_order_relaxed);
+	atomic_store_explicit(&worker.seat->shelf.words[place], 0, memory_order_relaxed);
 	mail_check_thief(frame);
 }
 
 void offer_collect(void)
 {
 	for (int place = 0; place < SHELF_SIZE; place++) {
-		uint64_t word = shelved[place] ? worker.seat->shelf[place] : 1;
+		uint64_t word = shelved[place] ? worker.seat->shelf.words[place] : 1;
 
 		if (!is_ticket(word))
 			note_claim(place, word);
@@ -49,7 +38,7 @@ void offer_retract(struct filch__frame *frame)
 
 	while (shelved[place] != frame)
 		place++;
-	word = atomic_exchange(&worker.seat->shelf[place], 0);
+	word = atomic_exchange(&worker.seat->shelf.words[place], 0);
 	if (!is_ticket(word)) {
 		note_claim(place, word);
 		return;
@@ -62,28 +51,25 @@ void offer_retract(struct filch__frame *frame)
 /* Returns false if the task turns out to be done, or to be running somewhere. */
 static bool shelve(struct filch__frame *frame, int place)
 {
-	struct offer *offer = &worker.seat->offers[place];
-	void *args = slot_args(frame->slot);
+	struct offer offer;
 
 	frame_link(frame->parent);
 	frame_identify(frame);
 	mail_recall(frame);
 	if (frame->where != HERE || !mail_expect(frame))
 		return false;
-	*offer = (struct offer){
+	offer = (struct offer){
 		.id = frame->id,
 		.parent = frame->above,
 		.task = frame->slot->task,
-		.args = args,
+		.args = slot_args(frame->slot),
 		.replay = frame->replay,
 		.depth = frame->depth,
 		.careful_until = frame->careful_until,
 	};
-	offer->sum = offer_sum(offer, NULL);
-	offer->args_sum = offer_sum(offer, args);
 	frame->where = OFFERED;
 	shelved[place] = frame;
-	worker.seat->shelf[place] = claim_by(worker.who) | tickets++ << 1 | 1;
+	shelf_put(&worker.seat->shelf, place, &offer, worker.who);
 	return true;
 }
 
@@ -185,4 +171,6 @@ void feed(void)
 	__atomic_store_n(&filch__deque->hungry, 0, __ATOMIC_SEQ_CST);
 	if (offered || !worker.withheld)
 		board_wake(MAX(offered, 1));
+	if (board.news->wanted && seat_has_offers(worker.seat))
+		board_ring_driver();
 }

@@ -4,6 +4,7 @@
 #define SCHED_SCHED_H
 
 #include <filch/hot.h>
+#include <pthread.h>
 
 #include "recovery/facts.h"
 #include "sched/hold.h"
@@ -44,6 +45,9 @@ void worker_send(const struct message *message);
 
 /* In a worker: end the job at once, blaming the running task. */
 void fatal(const char *fmt, ...) PRINTF(1, 2) __attribute__((noreturn));
+
+/* pthread_create() for a thread that takes no signals. */
+int thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 
 /* filch_run() inside a task. */
 void worker_call(struct filch__task *task, const void *args, void *result);

@@ -9,11 +9,7 @@
 #define SLEEP_NS SEC
 
 /* The task that was taken last. */
-static struct {
-	struct offer offer;
-	uint32_t victim; /* 0 if it came from the hub */
-	_Alignas(FILCH__ALIGN_MAX) char args[FILCH__VALUE_MAX];
-} loot;
+static struct loot loot;
 
 static unsigned int next_victim;
 
@@ -34,37 +30,9 @@ static struct seat *pick_victim(void)
 	return seat == worker.seat ? &board.seats[next_victim++ % board.nr_seats] : seat;
 }
 
-static int oldest_offer(struct seat *seat, uint64_t *ticket)
-{
-	int oldest = -1;
-
-	for (int place = 0; place < SHELF_SIZE; place++) {
-		uint64_t word = seat->shelf[place];
-
-		if (is_ticket(word) && (oldest < 0 || word < *ticket)) {
-			oldest = place;
-			*ticket = word;
-		}
-	}
-	return oldest;
-}
-
-/* The copy may be torn, but then the ticket is gone too. The sums are against wild writes. */
 static bool take_from(struct seat *seat)
 {
-	struct offer *offer = &loot.offer;
-	uint64_t ticket = 0;
-	int place = oldest_offer(seat, &ticket);
-
-	if (place < 0)
-		return false;
-	*offer = seat->offers[place];
-	if (offer->sum != offer_sum(offer, NULL))
-		return false;
-	memcpy(loot.args, offer->args, offer->task->args_size);
-	loot.victim = (uint32_t)(ticket >> 32);
-	return offer->args_sum == offer_sum(offer, loot.args) &&
-	       atomic_compare_exchange_strong(&seat->shelf[place], &ticket, claim_by(worker.who));
+	return shelf_take(&seat->shelf, worker.who, &loot);
 }
 
 static bool take_first(void)
@@ -89,6 +57,8 @@ static bool take_first(void)
 static bool take(void)
 {
 	if (take_first() || take_from(worker.seat) || (offer(1) && take_from(worker.seat)))
+		return true;
+	if (board.dock && shelf_take(board.dock, worker.who, &loot))
 		return true;
 	for (unsigned int i = 1; i < board.nr_seats; i++)
 		if (take_from(pick_victim()))
@@ -146,6 +116,11 @@ void run_first(void)
 		run_loot();
 }
 
+static bool has_docked(void)
+{
+	return board.dock && shelf_has_offers(board.dock);
+}
+
 static bool has_mail(void)
 {
 	return worker.seat->raised & RAISED_MAIL;
@@ -164,7 +139,7 @@ static bool beg(struct seat *seat)
 static bool spin(uint64_t until)
 {
 	do {
-		if (has_mail() || beg(pick_victim()))
+		if (has_mail() || has_docked() || beg(pick_victim()))
 			return true;
 		for (int i = 0; i < 4; i++)
 			cpu_relax();
@@ -180,14 +155,6 @@ static bool beg_everywhere(void)
 	return false;
 }
 
-/* An owner that has not answered by now is in a leaf or a system call. */
-static void call_keepers(void)
-{
-	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
-		if (seat->busy_since && (seat->raised & RAISED_STEAL) && !seat->quick)
-			seat_wake_keeper(seat);
-}
-
 /* Without the lock. Returns whether it slept. */
 static bool rest(bool steals, uint64_t now, uint64_t limit)
 {
@@ -199,13 +166,16 @@ static bool rest(bool steals, uint64_t now, uint64_t limit)
 		return false;
 	rung = seat->bell;
 	seat_set_sleeping(seat, true);
-	sleeps = !has_mail() && !(others && beg_everywhere());
+	sleeps = !has_mail() && !(steals && has_docked()) && !(others && beg_everywhere());
 	if (sleeps) {
 		if (others)
-			call_keepers();
+			board_call_keepers();
 		seat->settled = limit == SLEEP_NS;
+		seat->starving = steals;
+		if (steals && board.dock)
+			board_ring_driver();
 		bell_wait(&seat->bell, rung, limit);
-		seat->settled = false;
+		seat->settled = seat->starving = false;
 	}
 	seat_set_sleeping(seat, false);
 	return sleeps;
@@ -223,6 +193,7 @@ void steal_loop(void)
 		if (worker.seat->raised &&
 		    (atomic_fetch_and(&worker.seat->raised, RAISED_STEAL) & RAISED_MAIL))
 			mail_read();
+		refresh_if_due();
 		allowed =
 			board.news->allowed == board.nr_seats || board_busy() < board.news->allowed;
 		if (allowed && fiber_resume())

@@ -145,7 +145,8 @@ static void take_seat(const struct worker_start *start)
 	pthread_getcpuclockid(worker.thread, &worker.owner_clock);
 	TAILQ_INIT(&worker.stocked);
 	filch__deque = &worker.seat->deque;
-	filch__deque->hungry = board.nr_seats > 1;
+	filch__deque->hungry = board.nr_seats > 1 || board.dock;
+	worker.refreshes = board.news->refreshes;
 	renew_watches();
 	mail_start();
 	worker_lock();

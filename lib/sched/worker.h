@@ -104,6 +104,7 @@ struct worker {
 	struct fiber *fiber;
 	struct fiber_list stocked;  /* waiting fibers that may have a task to offer */
 	struct filch__frame *quick; /* the root of the quick subtree that is running */
+	uint64_t refreshes;	    /* as in board.news, when we last acted on them */
 	unsigned int watches;	    /* how many more children may be watched in this tick */
 	bool keeping;		    /* it is the keeper that holds the lock */
 	bool withheld;		    /* the last search passed over tasks too small to offer yet */
@@ -156,8 +157,7 @@ void crash_start(void);
 
 /* keeper.c */
 void keeper_start(void);
-/* pthread_create() for a thread that takes no signals. */
-int thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+
 /* Read a file of the owner thread from /proc, as a string. */
 bool owner_proc(const char *file, char *text, size_t size);
 
@@ -227,9 +227,6 @@ uint64_t save(struct filch__frame *frame, void *result, uint64_t earlier);
 uint64_t post_value(struct filch__frame *frame, struct fact_result *fact, const void *value,
 		    size_t size);
 
-/* blob.c: fault a draft in. Needs no lock. */
-void blob_populate(void *memory, size_t size);
-
 /* checkpoint.c */
 /* A task's checkpoint is under this key of frame->known. */
 #define CHECKPOINT_KEY anchor_of(0)
@@ -274,7 +271,6 @@ void feed(void);
 void offer_retract(struct filch__frame *frame);
 /* Note the thieves' claims, and free their places. */
 void offer_collect(void);
-uint64_t offer_sum(const struct offer *offer, const void *args);
 
 /* mail.c */
 void mail_start(void);
@@ -296,6 +292,15 @@ void mail_ask_place(struct msg_blob *question);
 /* Free a message that came from the hub, or NULL. */
 void mail_free(void *message);
 void count_reuse(const struct fact_result *result);
+
+/* refresh.c: in the owner, ask again about all running tasks if facts have come for them. */
+void refresh(void);
+
+static inline void refresh_if_due(void)
+{
+	if (worker.refreshes != board.news->refreshes)
+		refresh();
+}
 
 /* steal.c */
 uint64_t stream_new(void);

@@ -35,6 +35,12 @@ FILCH__API void filch_fail(const char *format, ...) __attribute__((noreturn, for
 /* As fopen() for "w": the file appears, whole, when fclose() succeeds. */
 FILCH__API FILE *filch_fopen(const char *path, const char *mode);
 
+/*
+ * In main: whether this node is to do what must be done once, such as writing a file. Other nodes
+ * wait here until the lead has come to its next filch_run() or its exit, in case it dies before.
+ */
+FILCH__API int filch_is_lead(void);
+
 /* In main: the value that this expression had when the job first came here. */
 #define filch_once(expression)                                            \
 	__extension__({                                                   \
