@@ -117,8 +117,12 @@ guest() {
 	exec 3>"$1.out" 4>"$1.err"
 	while ((boot++ == 0)) || boots_again "$1"; do
 		left=$((limit - SECONDS))
-		timeout --foreground -s KILL $((left > 0 ? left : 1)) qemu-system-x86_64 "${options[@]}" \
-			-append "$BOOT $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" || true
+		# QEMU's complaints are shown, but not the shell's that it was killed.
+		{
+			timeout --foreground -s KILL $((left > 0 ? left : 1)) \
+				qemu-system-x86_64 "${options[@]}" \
+				-append "$BOOT $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" 2>&5 || true
+		} 5>&2 2>/dev/null
 	done
 	exec 3>&- 4>&-
 	wait
