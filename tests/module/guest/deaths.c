@@ -156,6 +156,25 @@ TEST(a_fault_gives_its_address)
 	CHECK_EQ(event.flags, 0);
 }
 
+static void pass_on(int signal, siginfo_t *info, void *context)
+{
+	(void)context;
+	syscall(SYS_rt_tgsigqueueinfo, getpid(), gettid(), signal, info);
+}
+
+static void handle_once(void)
+{
+	struct sigaction action = { .sa_sigaction = pass_on,
+				    .sa_flags = SA_SIGINFO | SA_RESETHAND };
+
+	sigaction(SIGSEGV, &action, NULL);
+}
+
+TEST(a_handler_can_pass_the_address_on)
+{
+	check_fault(death_by(handle_once, fault_in_thread));
+}
+
 static void (*endings[2])(void);
 static _Atomic int arrived;
 
@@ -235,7 +254,8 @@ static void count_signal(int signal)
 static void hold_in_handler(int signal)
 {
 	count_signal(signal);
-	sleep_for_ever();
+	for (;;)
+		pause();
 }
 
 static void catch_signals(void)
