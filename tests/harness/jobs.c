@@ -80,7 +80,7 @@ struct job_view job_await(int workers)
 	return job;
 }
 
-static double figure(const char *line, const char *label)
+double stats_figure(const char *line, const char *label)
 {
 	CHECK_HAS(line, label);
 	return strtod(strstr(line, label) + strlen(label), NULL);
@@ -91,13 +91,13 @@ struct stats stats_of(const struct prog *prog)
 	const char *line = strstr(prog->err, "filch: steals ");
 
 	return (struct stats){
-		.steals = (long)figure(line, "steals"),
-		.facts = (long)figure(line, "facts"),
-		.bytes_stored = (long)figure(line, "bytes stored"),
-		.failures = (long)figure(line, "failures"),
-		.reused = (long)figure(line, "tasks reused"),
-		.reused_seconds = figure(line, "work reused"),
-		.redone_seconds = figure(line, "work redone"),
+		.steals = (long)stats_figure(line, "steals"),
+		.facts = (long)stats_figure(line, "facts"),
+		.bytes_stored = (long)stats_figure(line, "bytes stored"),
+		.failures = (long)stats_figure(line, "failures"),
+		.reused = (long)stats_figure(line, "tasks reused"),
+		.reused_seconds = stats_figure(line, "work reused"),
+		.redone_seconds = stats_figure(line, "work redone"),
 	};
 }
 

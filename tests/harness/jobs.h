@@ -48,6 +48,9 @@ struct stats {
 
 struct stats stats_of(const struct prog *prog);
 
+/* The number after @label in @line. */
+double stats_figure(const char *line, const char *label);
+
 /* How many marks have this name; with NULL, how many there are. */
 unsigned int marks(const char *name);
 

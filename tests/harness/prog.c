@@ -8,7 +8,7 @@
 
 #include "harness.h"
 
-#define DESCRIBED 3
+#define DESCRIBED 8
 
 static struct prog *recent[DESCRIBED];
 static unsigned int started;
