@@ -69,8 +69,8 @@ int verdict(const struct endings *endings, enum job_state state, bool to_file)
 
 	if (endings->exited[0] && state == JOB_FINISHED)
 		return to_file && endings->exited[EX_IOERR] ? EX_IOERR : 0;
-	if (state == JOB_FAILED && (code || any_stopped(endings)))
-		return code ?: EX_TEMPFAIL;
+	if (state == JOB_FAILED && code)
+		return code;
 	/* The folder knows nothing of a program that was refused, or never called filch. */
 	if (failures + endings->exited[0] >= endings->ranks)
 		return code;
