@@ -17,6 +17,12 @@
  */
 int pool_open(const char *path, size_t fixed, size_t chunks, void **area);
 
+/*
+ * The open pool's store region, for site_in_memory(), and its *@size. It keeps its contents
+ * from one opening to the next. NULL unless the pool is on real DAX.
+ */
+void *pool_store(size_t *size);
+
 /* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
 void *pool_spill(size_t size);
 

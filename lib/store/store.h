@@ -20,8 +20,10 @@ int store_load(int dir, const char *path, uint64_t key,
 	       void (*found)(const void *fact, size_t size));
 
 struct store_summary {
-	uint64_t bytes; /* the sum of the facts' sizes */
-	bool untidy;	/* damage, a torn tail or several segments: a rewrite would mend it */
+	uint64_t facts, bytes; /* good records, and the sum of their facts' sizes */
+	uint64_t bad_bytes;    /* damaged or missing; a torn tail is not counted */
+	bool whole;	       /* a finished copy is there, with all that was committed to it */
+	bool untidy; /* damage, a torn tail or several segments: a rewrite would mend it */
 };
 
 /* What this process's last store_load() met; zeros before the first. */
