@@ -38,6 +38,12 @@ const struct option_spec option_specs[] = {
 	  .value_name = "PERCENT", .help = "time that saving may take (default: 1)" },
 	{ "pool", "FILCH_POOL", 0, OPTION_PATH, FIELD(pool), .value_name = "PATH",
 	  .help = "keep the pool in this file, on DAX" },
+	{ "store", "FILCH_STORE", 0, OPTION_STORES, FIELD(stores),
+	  .needs_job = "there is no work to store", .or_cluster = true, .value_name = "STORE",
+	  .help = "PATH[,p=0.99][,cost=1][,domain=NAME]" },
+	{ "reliability", "FILCH_RELIABILITY", 0, OPTION_RELIABILITY, FIELD(reliability),
+	  .needs_job = "there is no work to replicate", .or_cluster = true, .value_name = "R",
+	  .help = "keep replicas enough for R, such as 0.999" },
 	{ "input", "FILCH_INPUT", 0, OPTION_PATHS, FIELD(inputs), .value_name = "FILE",
 	  .help = "a file or folder that the results depend on" },
 	{ "output", "FILCH_OUTPUT", 0, OPTION_PATHS, FIELD(outputs), .value_name = "FILE",
@@ -259,7 +265,8 @@ static char *list_with(const char *list, const char *name)
 
 static bool is_list(const struct option_spec *spec)
 {
-	return spec->kind == OPTION_PATHS || spec->kind == OPTION_NAMES;
+	return spec->kind == OPTION_PATHS || spec->kind == OPTION_NAMES ||
+	       spec->kind == OPTION_STORES;
 }
 
 static int parse_list(const struct option_spec *spec, const char *text, struct path_list *list)
@@ -278,6 +285,19 @@ static int parse_list(const struct option_spec *spec, const char *text, struct p
 			status = parse_path(spec, name, &list->paths[list->count++]);
 	}
 	free(name);
+	return status;
+}
+
+static int parse_stores(const struct option_spec *spec, const char *text, struct store_list *list)
+{
+	char *item = xalloc(strlen(text) + 1);
+	int status = 0;
+
+	while (*text && !status) {
+		text = list_next(text, item);
+		status = *item ? judge(spec, item, store_list_add(list, item)) : 0;
+	}
+	free(item);
 	return status;
 }
 
@@ -301,6 +321,10 @@ static int parse(const struct option_spec *spec, const char *text, void *field)
 	case OPTION_ADDRESS:
 	case OPTION_PLACE:
 		return parse_place(spec, text, field);
+	case OPTION_STORES:
+		return parse_stores(spec, text, field);
+	case OPTION_RELIABILITY:
+		return judge(spec, text, read_reliability(text, field));
 	case OPTION_ORPHANS:
 		return parse_orphans(spec, text, field);
 	default:
@@ -334,7 +358,7 @@ static int check_job_is_named(const struct options *opt, const struct option_spe
 
 	if (opt->job || !spec->needs_job || !text_of(spec) || (spec->kind == OPTION_FLAG && !*flag))
 		return 0;
-	if (opt->join && spec->or_join)
+	if ((opt->join && spec->or_join) || (opt->cluster && spec->or_cluster))
 		return 0;
 	why = xformat("%s; name a job folder with --job", spec->needs_job);
 	status = wrong(spec, text_of(spec), why);
@@ -410,12 +434,36 @@ int options_read(struct options *opt)
 	return status;
 }
 
+int options_read_stores(struct options *opt)
+{
+	const char *stores = text_of(SPEC(stores)), *wanted = text_of(SPEC(reliability));
+
+	*opt = (struct options){ 0 };
+	if (stores && parse(SPEC(stores), stores, &opt->stores))
+		return EX_USAGE;
+	return wanted ? parse(SPEC(reliability), wanted, &opt->reliability) : 0;
+}
+
 int options_give(const struct option_spec *spec, const char *value)
 {
 	if (spec->kind == OPTION_FLAG)
 		value = "1";
 	hold(spec, is_list(spec) ? list_with(text_of(spec), value) : xformat("%s", value), true);
 	return *value ? 0 : wrong(spec, value, "the value is empty");
+}
+
+static char *export_stores(const struct store_list *list)
+{
+	char *text = NULL;
+
+	for (size_t i = 0; i < list->count; i++) {
+		char *item = store_spec_text(&list->specs[i]), *longer = list_with(text, item);
+
+		free(item);
+		free(text);
+		text = longer;
+	}
+	return text;
 }
 
 /* Paths go out absolute: a script may change folder before it starts the program. */
@@ -426,6 +474,8 @@ static char *export_text(const struct option_spec *spec, const void *field)
 
 	if (spec->kind == OPTION_PATH || spec->kind == OPTION_PLACE)
 		return xformat("%s", *(const char *const *)field);
+	if (spec->kind == OPTION_STORES)
+		return export_stores(field);
 	if (spec->kind != OPTION_PATHS)
 		return xformat("%s", text_of(spec));
 	for (size_t i = 0; i < list->count; i++) {

@@ -3,7 +3,7 @@
 #ifndef BASE_OPTIONS_H
 #define BASE_OPTIONS_H
 
-#include "base/base.h"
+#include "base/store_spec.h"
 
 #define WORKERS_MAX 1024
 
@@ -38,10 +38,16 @@ struct options {
 	const char *stdout_file;	    /* NULL for the lead's own standard output */
 	unsigned int orphans;		    /* enum orphans */
 	uint64_t lease_ns, join_wait_ns;    /* never 0 */
+
+	struct store_list stores; /* their paths are unchecked: see store_spec_check() */
+	double reliability;	  /* 0 if none was asked for: see RELIABILITY_DEFAULT */
 };
 
 /* Fill @opt from the environment. Returns 0, or EX_USAGE after one line that names the value. */
 int options_read(struct options *opt);
+
+/* The same for the stores and the reliability alone, which then need no job. */
+int options_read_stores(struct options *opt);
 
 enum option_kind {
 	OPTION_FLAG,
@@ -50,6 +56,8 @@ enum option_kind {
 	OPTION_PATH,
 	OPTION_PATHS,
 	OPTION_NAMES,
+	OPTION_STORES,
+	OPTION_RELIABILITY,
 	OPTION_TIME,
 	OPTION_SIZE,
 	OPTION_SIGNAL,
@@ -67,6 +75,7 @@ struct option_spec {
 	bool inherited;	       /* by the programs that this one starts */
 	const char *needs_job; /* why, if the option is refused without --job */
 	bool or_join;	       /* --join will do for that: the other nodes keep the work */
+	bool or_cluster;       /* any node of a cluster may have it */
 	const char *value_name, *help;
 };
 

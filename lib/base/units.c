@@ -38,6 +38,26 @@ static bool take_number(const char **text, double *value)
 	return true;
 }
 
+bool read_number(const char *text, double *value)
+{
+	return take_number(&text, value) && !*text;
+}
+
+char *number_text(double value)
+{
+	locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
+	char *text = xformat("%.0f", value);
+	double read;
+
+	for (int decimals = 1; read_number(text, &read) && read != value; decimals++) {
+		free(text);
+		text = xformat("%.*f", decimals, value);
+	}
+	uselocale(before);
+	freelocale(plain);
+	return text;
+}
+
 static bool take_word(const char **text, const char *word)
 {
 	bool found = !strncasecmp(*text, word, strlen(word));

@@ -7,6 +7,10 @@
 
 #define DIGITS "0123456789"
 
+/* Digits, with at most one point; and the shortest such text for @value, to be freed. */
+bool read_number(const char *text, double *value);
+char *number_text(double value);
+
 const char *read_percent(const char *text, double *fraction);
 const char *read_time(const char *text, uint64_t *ns);
 const char *read_size(const char *text, uint64_t *bytes);
