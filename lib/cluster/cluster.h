@@ -13,6 +13,11 @@
 #define MEMBERS_MAX 4096
 #define NEVER_NS UINT64_MAX
 
+/* Each takeover counts. Of two with one count, the broker's id decides. */
+struct epoch {
+	uint64_t count, broker;
+};
+
 /* What the first node settles for all. */
 struct rules {
 	uint64_t key, lease_ns;
@@ -109,11 +114,16 @@ void cluster_ready(void);
 void cluster_receive(const struct endpoint *from, const void *frame, size_t size);
 void cluster_broke(uint64_t node);
 void cluster_heard(uint64_t node);
+/* The machine of @node is going down. */
+void cluster_gasp(uint64_t node);
+/* Our own lease has run out, and our workers are dead. */
+void cluster_expire(void);
 /* Do what is due. Returns when to call again at the latest. */
 uint64_t cluster_step(void);
 
 /* The members, oldest first. The first is the broker. Good until cluster.views changes. */
 const struct endpoint *cluster_members(size_t *count);
+struct epoch cluster_epoch(void);
 /* The members that count on our lease. */
 const struct endpoint *cluster_watchers(size_t *count);
 /* Whether this node is the broker, and has heard from every member since it became that. */

@@ -239,6 +239,19 @@ static void disowned(struct peer *from, const struct wire_standing *standing)
 	}
 }
 
+/* A member says itself that it is gone. */
+static void take_word(uint64_t node, enum fate fate)
+{
+	if (is_broker() ? roll_find(node) && node != cluster.self.node : is_watched(node))
+		give_up_on(node, fate);
+}
+
+void cluster_gasp(uint64_t node)
+{
+	if (cluster.standing != GONE)
+		take_word(node, DIED);
+}
+
 void members_receive(struct peer *from, const struct message *message)
 {
 	switch (message->kind) {
@@ -262,8 +275,7 @@ void members_receive(struct peer *from, const struct message *message)
 		disowned(from, (const void *)message);
 		break;
 	case WIRE_BYE:
-		if (is_broker() ? !!roll_find(from->at.node) : is_watched(from->at.node))
-			give_up_on(from->at.node, LEFT);
+		take_word(from->at.node, LEFT);
 		break;
 	}
 }

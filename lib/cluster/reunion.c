@@ -62,6 +62,13 @@ void reunion_rejoin(const struct address *broker)
 	cluster_fence();
 }
 
+void cluster_expire(void)
+{
+	/* Whichever member comes first, other than ourselves, is the broker by now. */
+	if (cluster.standing == MEMBER)
+		reunion_rejoin(&roll.list[is_broker() && roll.count > 1].address);
+}
+
 /* The other broker reckons the same, unless a size has changed meanwhile. */
 static bool outranks_us(const struct wire_standing *other)
 {

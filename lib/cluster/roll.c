@@ -102,6 +102,11 @@ struct peer *broker_peer(void)
 	return roll.rank ? peer_at(&roll.list[0]) : NULL;
 }
 
+struct epoch cluster_epoch(void)
+{
+	return roll.epoch;
+}
+
 const struct endpoint *cluster_members(size_t *count)
 {
 	*count = roll.count;

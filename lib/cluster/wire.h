@@ -52,11 +52,6 @@ enum wire_kind {
 	WIRE_KINDS
 };
 
-/* Each takeover counts. Of two with one count, the broker's id decides. */
-struct epoch {
-	uint64_t count, broker;
-};
-
 struct wire_standing {
 	struct message head;
 	uint64_t key, size;

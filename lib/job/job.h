@@ -138,6 +138,7 @@ struct job_status {
 	enum job_state state;
 	pid_t driver, agent;
 	bool protected;
+	bool has_module;
 	struct job_counts counts;
 	unsigned int nr_workers; /* 0 between two runs */
 	const struct worker_status *workers;

@@ -65,7 +65,8 @@ static json_t *node_json(const struct job_status *status)
 {
 	const struct member_status *member = status->member;
 	json_t *json =
-		json_pack("{si so}", "pid", status->driver, "agent", pid_json(status->agent));
+		json_pack("{si so ss}", "pid", status->driver, "agent", pid_json(status->agent),
+			  "detector", status->has_module ? "module" : "pidfd");
 
 	if (member)
 		json_object_update_new(

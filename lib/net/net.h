@@ -34,6 +34,8 @@ struct net_events {
 	void (*pulse)(uint64_t node);
 	/* NULL if a peer with these terms may talk to us, else the cause for it, to be freed. */
 	char *(*judge)(const void *terms, size_t size);
+	/* The kernel of @node has said, authentically, that it is going down. */
+	void (*gasp)(uint64_t node);
 };
 
 struct net_setup {

@@ -31,6 +31,11 @@ struct net_key pulse_key(void)
 	return pulses.key;
 }
 
+int pulse_socket(void)
+{
+	return pulses.file.fd;
+}
+
 void pulse_sign(struct datagram *datagram, const struct net_key *key)
 {
 	struct net_key signature;
@@ -44,16 +49,18 @@ static void hear(const struct datagram *got)
 {
 	struct id from = id_of(&got->from, sizeof(got->from));
 	struct datagram right = *got;
+	void (*tell)(uint64_t node) = got->kind == DATAGRAM_PULSE ? net.setup.events.pulse :
+				      got->kind == DATAGRAM_GASP  ? net.setup.events.gasp :
+								    NULL;
 
-	if (got->kind != DATAGRAM_PULSE || (got->to && got->to != net.setup.node) ||
+	if (!tell || (got->to && got->to != net.setup.node) ||
 	    got->serial <= (uintptr_t)idmap_get(&pulses.serials, from))
 		return;
 	pulse_sign(&right, &pulses.key);
 	if (CRYPTO_memcmp(&right, got, sizeof(right)))
 		return;
 	idmap_put(&pulses.serials, from, (void *)(uintptr_t)got->serial);
-	if (net.setup.events.pulse)
-		net.setup.events.pulse(got->from);
+	tell(got->from);
 }
 
 /* Returns whether there may be more. */

@@ -8,6 +8,7 @@
 
 /* After net_open(). */
 struct net_key pulse_key(void);
+int pulse_socket(void);
 
 /* Fill in the version and the signature. It neither allocates nor locks. */
 void pulse_sign(struct datagram *datagram, const struct net_key *key);

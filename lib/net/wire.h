@@ -32,7 +32,7 @@ struct greeting {
 
 enum datagram_kind {
 	DATAGRAM_PULSE = 1,
-	DATAGRAM_GASP, /* reserved: signed in advance, and the same for every node */
+	DATAGRAM_GASP, /* signed in advance, and the same for every node */
 };
 
 struct datagram {

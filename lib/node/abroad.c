@@ -7,6 +7,7 @@
 #include "node/abroad.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -17,6 +18,7 @@
 
 #include "node/accord.h"
 #include "node/dock.h"
+#include "node/kernel.h"
 #include "node/lease.h"
 #include "node/node.h"
 #include "node/venue.h"
@@ -33,7 +35,7 @@ static struct {
 	pthread_mutex_t lock;
 	int wake_main;
 	bool open;
-	uint64_t views, chores_at, news;
+	uint64_t views, aimed, chores_at, news;
 	/* While we knock. */
 	size_t failures;
 	bool answered, refused;
@@ -88,11 +90,15 @@ static uint64_t fence(void)
 {
 	uint64_t id = new_id();
 
+	lease_forfeit();
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		crew_kill(seat);
 	net_rename(id);
 	if (cluster.standing == FENCED)
-		say("the other nodes have gone on without this one; its workers are stopped, and it joins again");
+		say("the other nodes have gone on without this one, after epoch %" PRIu64
+		    "; %s its workers, and it joins again",
+		    cluster_epoch().count,
+		    kernel_fd() < 0 ? "it has ended" : "the kernel has fenced");
 	return id;
 }
 
@@ -180,14 +186,22 @@ static void follow_members(void)
 		net_set_patience(3 * cluster.rules.lease_ns);
 }
 
+void abroad_hold_lease(void)
+{
+	if (abroad.aimed != cluster.views)
+		follow_members();
+	abroad.aimed = cluster.views;
+	lease_step(cluster.now);
+	if (!lease_hold(cluster.now, cluster_epoch().count, cluster_epoch().broker))
+		cluster_expire();
+}
+
 static void do_chores(void)
 {
-	lease_step(cluster.now);
 	if (abroad.views == cluster.views && cluster.now < abroad.chores_at)
 		return;
 	abroad.views = cluster.views;
 	abroad.chores_at = cluster.now + SEC;
-	follow_members();
 	if (cluster.ready)
 		venue_step();
 	if (cluster.ready && !node.working)
@@ -214,6 +228,7 @@ static uint64_t step(void)
 	uint64_t due, again;
 	int rounds = 0;
 
+	abroad_hold_lease();
 	net_step();
 	do {
 		if (node.working)
@@ -226,6 +241,7 @@ static uint64_t step(void)
 		exchange_flush();
 	net_flush();
 	accord_publish();
+	abroad_hold_lease();
 	do_chores();
 	tell_main();
 	return rounds == ROUNDS_MAX ? 0 : MIN(due, again);
@@ -278,6 +294,7 @@ int abroad_open(struct net_setup *setup)
 	setup->events.frame = on_frame;
 	setup->events.broke = on_break;
 	setup->events.pulse = cluster_heard;
+	setup->events.gasp = cluster_gasp;
 	status = net_open(setup);
 	if (!status)
 		status = dock_open();

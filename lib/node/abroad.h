@@ -56,6 +56,9 @@ void abroad_poll(struct pollfd *fds, nfds_t count, uint64_t limit_ns);
 /* For at most a tick. */
 void abroad_wait(void);
 
+/* Renew the lease, or find that the kernel has fenced this node. */
+void abroad_hold_lease(void);
+
 /* In a worker: close what belongs to the driver. */
 void abroad_detach(void);
 

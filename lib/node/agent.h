@@ -30,6 +30,7 @@ struct agent_role {
 	void (*prepare)(const void *setup); /* or NULL: in the agent, while it has one thread */
 	/* In the agent. The stream on @socket ends with the driver, and so must this. */
 	void (*serve)(const void *setup, int socket);
+	bool keeps_kernel; /* kernel_fd() stays open too */
 };
 
 pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *socket);

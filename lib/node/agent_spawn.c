@@ -11,6 +11,7 @@
 
 #include "base/fd.h"
 #include "node/agent.h"
+#include "node/kernel.h"
 
 /* How long the last commit may take, once the driver is gone. */
 #define GRACE (700 * MSEC)
@@ -99,7 +100,8 @@ static void follow_driver(struct lifeline *line)
 static _Noreturn void become_agent(const struct agent_role *role, const void *setup,
 				   struct lifeline *line)
 {
-	const int keep[] = { STDERR_FILENO, role->keep, line->socket, line->pidfd };
+	const int keep[] = { STDERR_FILENO, role->keep, line->socket, line->pidfd,
+			     role->keeps_kernel ? kernel_fd() : -1 };
 
 	inputs_pause();
 	prctl(PR_SET_NAME, role->name);
@@ -161,7 +163,7 @@ static void serve_job(const void *setup, int socket)
 
 pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 {
-	const struct agent_role role = { "filch-agent", setup->job.dir, NULL, serve_job };
+	const struct agent_role role = { "filch-agent", setup->job.dir, NULL, serve_job, false };
 
 	return agent_spawn_as(&role, setup, socket);
 }

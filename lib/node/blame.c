@@ -78,7 +78,7 @@ static bool was_starved(void)
 	return starved;
 }
 
-struct trail *blame_trail(struct seat *seat, bool overdue)
+struct trail *blame_trail(struct seat *seat, bool overdue, const bool *starved)
 {
 	struct trail *trail = xalloc(sizeof(*trail));
 	struct filch__slot *slot = seat->busy_since ? seat->deque.running : NULL;
@@ -92,7 +92,7 @@ struct trail *blame_trail(struct seat *seat, bool overdue)
 			 "it ran for longer than --task-limit, %g s",
 			 (double)node.opt.task_limit_ns / SEC);
 	}
-	trail->starved = !blame_is_clear(trail) && was_starved();
+	trail->starved = !blame_is_clear(trail) && (starved ? *starved : was_starved());
 	trail->alone = board.news->allowed == 1 && board_busy() <= 1;
 	trail->quick = seat->quick;
 	for (; readable(slot) && trail->depth < DEPTH_MAX; slot = slot_parent(slot))

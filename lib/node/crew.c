@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "node/abroad.h"
+#include "node/kernel.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
@@ -27,7 +28,9 @@ struct member {
 	pid_t pid; /* 0 for none */
 	int pidfd;
 	uint32_t who, incarnation;
-	uint64_t overdue; /* the stretch for which we killed it, or 0 */
+	uint64_t overdue;	/* the stretch for which we killed it, or 0 */
+	bool reported, starved; /* by the kernel module, as dead with @status */
+	int status;
 };
 
 /* Dead and replaced, while the kernel still frees its memory. */
@@ -55,6 +58,7 @@ static void __attribute__((noreturn)) become_worker(const struct worker_start *s
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != node.driver)
 		_exit(EX_OSERR);
+	kernel_enlist(start->who);
 	prctl(PR_SET_NAME, "filch-worker");
 	for (unsigned int i = 0; i < board.nr_seats; i++)
 		if (members[i].pid)
@@ -119,6 +123,7 @@ static void hire(unsigned int seat, const struct fact_task *first, bool ran_befo
 		become_worker(&start);
 	member->pid = pid;
 	member->overdue = 0;
+	member->reported = member->starved = false;
 	/* Where there are no pidfds, the tick finds the dead. */
 	member->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
 }
@@ -158,7 +163,7 @@ void crew_serial(void)
 	exchange_close(MASTER);
 	fflush(stdout);
 	if (board.seats[MASTER].report.kind != REPORT_NONE)
-		blame(blame_trail(&board.seats[MASTER], false), 0);
+		blame(blame_trail(&board.seats[MASTER], false, NULL), 0);
 	board.seats[MASTER].deque.running = NULL;
 }
 
@@ -213,8 +218,8 @@ static void count_loss(const struct seat *seat)
 		(uint64_t)MAX(seat->at_risk + (int64_t)(since ? now_ns() - since : 0), 0);
 }
 
-/* @status is NULL if the process cannot be reaped yet. */
-static void replace(unsigned int seat, const int *status)
+/* @status is NULL if it is not known yet. */
+static void replace(unsigned int seat, const int *status, bool reaped)
 {
 	struct member *member = &members[seat];
 	const struct fact_task *legacy;
@@ -224,12 +229,13 @@ static void replace(unsigned int seat, const int *status)
 	count_loss(&board.seats[seat]);
 	exchange_close(seat);
 	trail = blame_trail(&board.seats[seat],
-			    member->overdue && member->overdue == board.seats[seat].stretch_from);
+			    member->overdue && member->overdue == board.seats[seat].stretch_from,
+			    member->reported ? &member->starved : NULL);
 	if (status || blame_is_clear(trail)) {
 		blame(trail, status ? *status : 0);
 		trail = NULL;
 	}
-	if (!status)
+	if (!reaped)
 		corpses =
 			xmemdup(&(struct corpse){ member->pid, trail, corpses }, sizeof(*corpses));
 	dismiss(member);
@@ -264,6 +270,21 @@ static void enforce_task_limit(void)
 	}
 }
 
+void crew_hear_kernel(void)
+{
+	struct filch_event event;
+
+	while (kernel_event(&event)) {
+		struct member *member = &members[seat_index((uint32_t)event.death.cookie)];
+
+		if (event.type != FILCH_EVENT_DEATH || member->who != event.death.cookie)
+			continue;
+		member->reported = true;
+		member->starved = event.flags & FILCH_DEATH_OOM;
+		member->status = W_EXITCODE(event.death.exit_code, event.death.signal);
+	}
+}
+
 void crew_check(const struct pollfd *fds, bool tick)
 {
 	if (tick && node.opt.task_limit_ns)
@@ -273,11 +294,13 @@ void crew_check(const struct pollfd *fds, bool tick)
 		const struct member *member = &members[seat];
 		int status;
 
-		if ((fds[seat].revents || (tick && member->pidfd < 0)) &&
-		    reap(member->pid, &status, WNOHANG))
-			replace(seat, &status);
+		if (member->reported)
+			replace(seat, &member->status, false);
+		else if ((fds[seat].revents || (tick && member->pidfd < 0)) &&
+			 reap(member->pid, &status, WNOHANG))
+			replace(seat, &status, true);
 		else if (board_deserted(&board.seats[seat]))
-			replace(seat, NULL);
+			replace(seat, NULL, false);
 	}
 	bury(WNOHANG);
 }
@@ -302,6 +325,7 @@ void crew_stop(void)
 		exchange_close(seat);
 	}
 	bury(0);
+	crew_hear_kernel();
 }
 
 unsigned int crew_list(struct worker_status *workers)

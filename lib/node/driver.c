@@ -7,6 +7,7 @@
 #include "node/abroad.h"
 #include "node/accord.h"
 #include "node/dock.h"
+#include "node/kernel.h"
 #include "node/node.h"
 #include "node/saver.h"
 #include "recovery/blobs.h"
@@ -22,6 +23,7 @@ enum {
 	POLL_DOORBELL,
 	POLL_SAVER,
 	POLL_OUTPUT,
+	POLL_KERNEL,
 	POLL_CREW
 };
 
@@ -42,6 +44,7 @@ static void wait_for_news(void)
 		loop.fds[i] = (struct pollfd){ .fd = -1 };
 	if (node.working) {
 		loop.fds[POLL_DOORBELL] = (struct pollfd){ .fd = board.doorbell, .events = POLLIN };
+		loop.fds[POLL_KERNEL] = (struct pollfd){ .fd = kernel_fd(), .events = POLLIN };
 		crew_pollfds(loop.fds + POLL_CREW);
 	}
 	if (node.saving)
@@ -156,6 +159,7 @@ static void clear_work(void)
 /* After a fence the workers start afresh, from the facts. */
 static void step_cluster(void)
 {
+	abroad_hold_lease();
 	if (accord_fenced() && node.working)
 		clear_work();
 	accord_step();
@@ -171,6 +175,8 @@ static void step(void)
 
 	if (tick)
 		loop.next_tick = now + TICK_NS;
+	if (loop.fds[POLL_KERNEL].revents)
+		crew_hear_kernel();
 	if (node.opt.cluster)
 		step_cluster();
 	if (node.working)

@@ -16,6 +16,8 @@
 
 /* Between looks at the agent, which cost a system call. */
 #define CHECK_EVERY (10 * MSEC)
+/* Routes can change. */
+#define GASP_EVERY (10 * SEC)
 
 static struct {
 	struct lease_board *board; /* NULL unless started */
@@ -23,12 +25,13 @@ static struct {
 	int socket; /* open while there is a pid */
 	uint64_t checked;
 	bool warned;
+	uint64_t joined, version, renew_at, gasp_at; /* of the kernel's lease */
 } lease;
 
 static int spawn(void)
 {
 	const struct agent_role role = { "filch-lease", lease.board->driver_stat, lease_prepare,
-					 lease_serve };
+					 lease_serve, true };
 	pid_t pid = agent_spawn_as(&role, lease.board, &lease.socket);
 
 	lease.pid = MAX(pid, 0);
@@ -116,6 +119,46 @@ void lease_step(uint64_t now)
 	if (err && !lease.warned)
 		cannot_start(-err);
 	lease.warned = err;
+}
+
+/* An id is never used again, so its last word needs no defence against replay. */
+static void prepare_gasp(const struct lease_aim *aim)
+{
+	struct datagram gasp = { .kind = DATAGRAM_GASP, .from = aim->node, .serial = UINT64_MAX };
+
+	pulse_sign(&gasp, &lease.board->key);
+	kernel_gasp(&gasp, sizeof(gasp), pulse_socket(), aim->targets, aim->count);
+}
+
+bool lease_hold(uint64_t now, uint64_t epoch, uint64_t broker)
+{
+	struct lease_board *board = lease.board;
+	const struct lease_aim *aim = board ? &board->aims[board->version % 2] : NULL;
+	bool changed = aim && lease.version != board->version;
+	uint64_t ns;
+
+	if (!aim || !aim->lease_ns || kernel_fd() < 0 || (!changed && now < lease.renew_at))
+		return true;
+	/* A node that nobody watches is never declared dead, so a pause need not end its workers.
+	 */
+	ns = aim->count ? aim->lease_ns : FILCH_LEASE_MAX_NS;
+	board->epoch = (struct filch_epoch){ epoch, broker };
+	if (lease.joined != aim->node)
+		kernel_join(aim->node, board->epoch, ns);
+	if (changed || now >= lease.gasp_at) {
+		lease.gasp_at = now + GASP_EVERY;
+		prepare_gasp(aim);
+	}
+	lease.joined = aim->node;
+	lease.version = board->version;
+	lease.renew_at = now + aim->lease_ns / PULSES_A_LEASE;
+	return kernel_renew(aim->node, board->epoch, ns);
+}
+
+void lease_forfeit(void)
+{
+	if (lease.board)
+		kernel_fence(lease.joined, lease.board->epoch);
 }
 
 pid_t lease_agent(void)

@@ -22,6 +22,14 @@ void lease_aim(uint64_t node, const struct endpoint *targets, size_t count, uint
  */
 void lease_step(uint64_t now);
 
+/*
+ * With the kernel module, the lease is held there too. Call this after lease_aim() and with each
+ * lease_step(). Returns false if it has run out: the workers are dead, and the node needs a new id.
+ */
+bool lease_hold(uint64_t now, uint64_t epoch, uint64_t broker);
+/* Have the kernel end the workers now. */
+void lease_forfeit(void);
+
 pid_t lease_agent(void);
 void lease_stop(void);
 

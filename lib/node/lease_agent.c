@@ -69,6 +69,8 @@ static uint64_t send_round(struct lease_board *board)
 	size_t count = aim->count;
 	bool vouch = may_vouch(board, lease_ns);
 
+	if (vouch && count)
+		kernel_renew(aim->node, board->epoch, lease_ns);
 	for (size_t i = 0; vouch && i < count; i++) {
 		struct endpoint target = aim->targets[i];
 		struct datagram pulse = { .kind = DATAGRAM_PULSE,

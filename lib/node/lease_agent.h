@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 
 #include "net/pulse.h"
+#include "node/kernel.h"
 
 #define PULSES_A_LEASE 8
 #define LEASE_TARGETS_MAX 8192
@@ -20,6 +21,7 @@ struct lease_board {
 	struct net_key key;
 	int driver_stat;	  /* the driver's /proc/self/stat, or -1 */
 	_Atomic uint64_t stepped; /* when the driver last showed life */
+	struct filch_epoch epoch; /* only for the kernel to report */
 	uint64_t serial;	  /* of the last datagram. It is here to outlast an agent */
 
 	/*

@@ -8,6 +8,7 @@
 #include "node/abroad.h"
 #include "node/accord.h"
 #include "node/home.h"
+#include "node/kernel.h"
 #include "node/lease.h"
 #include "node/node.h"
 #include "node/redo.h"
@@ -99,6 +100,8 @@ static int open_node(void)
 	if (node.opt.serial) {
 		node.opt.workers = 1;
 		pool_guard();
+	} else {
+		kernel_open();
 	}
 	if (!status)
 		status = heap_open(node.opt.blob_memory, home_spill());

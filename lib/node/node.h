@@ -93,6 +93,8 @@ void crew_start(void);
 void crew_serial(void);
 /* Fills one for each seat. */
 void crew_pollfds(struct pollfd *fds);
+/* Take the kernel module's reports, for crew_check(). */
+void crew_hear_kernel(void);
 /* Replace the dead. @fds are those of crew_pollfds(), after poll(). */
 void crew_check(const struct pollfd *fds, bool tick);
 void crew_kill(unsigned int seat);
@@ -113,8 +115,9 @@ void exchange_close(unsigned int seat);
 
 /* blame.c */
 struct trail;
-/* What the dead worker in @seat was running. Its queue must have been read. */
-struct trail *blame_trail(struct seat *seat, bool overdue);
+/* What the dead worker in @seat was running. Its queue must have been read.
+ * @starved is NULL unless the kernel has told whether it was killed for lack of memory. */
+struct trail *blame_trail(struct seat *seat, bool overdue, const bool *starved);
 /* Count the death, which ended with @wait_status, and perhaps end the run. Frees @trail. */
 void blame(struct trail *trail, int wait_status);
 /* Whether the trail tells all, without the status. */

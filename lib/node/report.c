@@ -4,6 +4,7 @@
 
 #include "cluster/cluster.h"
 #include "node/home.h"
+#include "node/kernel.h"
 #include "node/node.h"
 #include "node/saver.h"
 #include "recovery/hub.h"
@@ -37,6 +38,7 @@ void report_status(enum job_state state)
 		.driver = node.driver,
 		.agent = saver_state()->agent,
 		.protected = saver_state()->protected,
+		.has_module = kernel_fd() >= 0,
 		.counts = count(),
 		.nr_workers = crew_list(workers),
 		.workers = workers,

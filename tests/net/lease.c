@@ -233,6 +233,27 @@ TEST_ENGINES(replays_and_forgeries_are_ignored)
 	CHECK_EQ(me->pulses, 2);
 }
 
+TEST_ENGINES(a_last_gasp_counts_once_and_cannot_be_made_from_a_pulse)
+{
+	struct datagram words = { .kind = DATAGRAM_GASP, .from = 2, .serial = UINT64_MAX };
+	struct datagram gasp, forged, relabelled, last;
+
+	node_open(1);
+	gasp = signed_by(pulse_key(), words);
+	forged = signed_by((struct net_key){ { 1 } }, words);
+	last = relabelled = signed_by(pulse_key(), (struct datagram){ .from = 3, .serial = 1 });
+	relabelled.kind = DATAGRAM_GASP;
+	send_datagram(&forged, sizeof(forged));
+	send_datagram(&relabelled, sizeof(relabelled));
+	serve_for(50 * MSEC);
+	CHECK_EQ(me->gasps, 0);
+	send_datagram(&gasp, sizeof(gasp));
+	send_datagram(&gasp, sizeof(gasp));
+	send_datagram(&last, sizeof(last));
+	SERVE_UNTIL(me->pulses);
+	CHECK_EQ(me->gasps, 1);
+}
+
 TEST_ENGINES(a_step_that_was_held_up_hears_what_came_meanwhile)
 {
 	struct datagram pulse;

@@ -26,7 +26,7 @@ struct seen {
 	struct endpoint self;
 	pid_t pid;
 	_Atomic bool open;
-	_Atomic unsigned int frames, breaks, pulses, judged;
+	_Atomic unsigned int frames, breaks, pulses, gasps, judged;
 	_Atomic unsigned int stage; /* for a test's own use */
 	struct endpoint from, broken;
 	uint64_t pulsed;
@@ -79,6 +79,12 @@ static inline void saw_pulse(uint64_t node)
 	me->pulses++;
 }
 
+static inline void saw_gasp(uint64_t node)
+{
+	me->pulsed = node;
+	me->gasps++;
+}
+
 static inline char *judge(const void *terms, size_t size)
 {
 	me->judged++;
@@ -113,7 +119,7 @@ static inline void node_open(uint64_t id)
 	setup.listen = address_of(listen_on);
 	setup.node = id;
 	setup.doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	setup.events = (struct net_events){ saw_frame, saw_break, saw_pulse, judge };
+	setup.events = (struct net_events){ saw_frame, saw_break, saw_pulse, judge, saw_gasp };
 	CHECK_EQ(net_open(&setup), 0);
 	me->self = (struct endpoint){ id, setup.listen };
 	me->pid = getpid();

@@ -36,6 +36,8 @@ static void print_processes(const json_t *node, const json_t *workers)
 	if (*id)
 		print_member(node);
 	printf("driver      %lld\n", number(node, "pid"));
+	if (*view_text(node, "detector"))
+		printf("detector    %s\n", quoted(view_text(node, "detector")));
 	if (number(node, "agent"))
 		printf("agent       %lld\n", number(node, "agent"));
 	if (number(node, "lease_agent"))
