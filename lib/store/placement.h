@@ -14,6 +14,7 @@
 /* A store that holds more has the better claim to go on. */
 enum holding {
 	HOLDS_NOTHING, /* also one that has returned with old data */
+	HOLDS_SURPLUS, /* whole, no longer chosen, and not yet given up */
 	HOLDS_PART,    /* chosen, and being filled */
 	HOLDS_SHADOW,
 	HOLDS_PRIMARY,
@@ -64,7 +65,7 @@ struct placement {
 void placement_choose(struct placement *placement, double wanted, struct candidate *stores,
 		      size_t count);
 
-/* The reliability that the whole replicas among @stores give at this moment. */
+/* The reliability that @stores give now. Pass a primary that is being filled as HOLDS_PART. */
 double placement_held(const struct candidate *stores, size_t count);
 
 static inline bool is_placed(const struct candidate *store)
