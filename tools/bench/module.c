@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The kernel module's rows, from one run of guest/module.c on the kernel that KERNEL names. */
+/* The kernel module's rows, from guest/module.c on the kernel that KERNEL names. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,11 +17,27 @@ static double figure(const struct prog *rig, const char *name)
 	return strtod(strstr(lines, start) + strlen(start), NULL);
 }
 
+static struct prog *run_guest(const char *mode, const char *argument)
+{
+	return CHECK_EXIT(prog_start(in_source("tools/vm/vm.sh"), "-b", built("."), "-m2G", mode,
+				     built("tools/bench/guest/module"), argument),
+			  0);
+}
+
+/* An emulator's timing is too uneven to show 1%, but its count of instructions is not. */
+static void report_instructions(void)
+{
+	struct prog *rig = run_guest("-fi", "count");
+	double bare = figure(rig, "bare"), added = figure(rig, "loaded") - bare;
+
+	report("the same, in instructions", xformat("%+.2f%%", 100 * added / bare),
+	       xformat("< %d%%", FORK_MOST_PERCENT), 100 * added / bare < FORK_MOST_PERCENT,
+	       xformat("%+.0f on %.0f", added, bare));
+}
+
 void row_module(void)
 {
-	struct prog *rig = CHECK_EXIT(prog_start(in_source("tools/vm/vm.sh"), "-b", built("."),
-						 "-f", "-m2G", built("tools/bench/guest/module")),
-				      0);
+	struct prog *rig = run_guest("-f", NULL);
 	double sooner = figure(rig, "pidfd") / figure(rig, "report");
 	double fence = figure(rig, "fence"), cost = figure(rig, "fork-cost");
 
@@ -35,4 +51,5 @@ void row_module(void)
 	       xformat("< %d%%", FORK_MOST_PERCENT), cost < FORK_MOST_PERCENT,
 	       xformat("%+.1f%% to %+.1f%%, of %.2f ms", figure(rig, "fork-low"),
 		       figure(rig, "fork-high"), figure(rig, "fork")));
+	report_instructions();
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 #
-# vm.sh [-k 6.1|6.12] [-n 1|2] [-b BUILD] [-d FOLDER] [-m MEMORY] [-t SECONDS] [-fr] COMMAND...
+# vm.sh [-k 6.1|6.12] [-n 1|2] [-b BUILD] [-d FOLDER] [-m MEMORY] [-t SECONDS] [-fir] COMMAND...
 #
 # Boot one or two guests with filch.ko, and run COMMAND as root in each. docs/rig.md has the rest.
 set -euo pipefail
@@ -14,7 +14,7 @@ readonly BOOT='console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check 
 
 here=$(realpath "$(dirname "$0")")
 source=$(realpath "$here/../..")
-version=${KERNEL:-6.1} count=1 build=${B:-$source/build} run='' memory=1G limit=600 reboots=''
+version=${KERNEL:-6.1} count=1 build=${B:-$source/build} run='' memory=1G limit=600 reboots='' counting=''
 debug='slub_debug=FZP,filch_report,pid,kmalloc-cg-192,kmalloc-cg-256'
 
 usage() {
@@ -22,7 +22,7 @@ usage() {
 	exit 64
 }
 
-while getopts k:n:b:d:m:t:fr option; do
+while getopts k:n:b:d:m:t:fir option; do
 	case $option in
 	k) version=$OPTARG ;;
 	n) count=$OPTARG ;;
@@ -31,6 +31,7 @@ while getopts k:n:b:d:m:t:fr option; do
 	m) memory=$OPTARG ;;
 	t) limit=$OPTARG ;;
 	f) debug= ;;
+	i) counting=yes ;;
 	r) reboots=yes ;;
 	*) usage ;;
 	esac
@@ -82,7 +83,7 @@ relay() {
 describe() {
 	local wire=127.$((1 + ($$ >> 16))).$(($$ >> 8 & 255)).$(($$ & 255))
 
-	options=("${accel[@]}" -machine 'q35,nvdimm=on' -smp 2 -m "$memory,slots=2,maxmem=64G"
+	options=("${accel[@]}" -machine 'q35,nvdimm=on' -m "$memory,slots=2,maxmem=64G"
 		-nodefaults -display none -no-reboot -kernel "$kernel/vmlinuz" -initrd initrd.cpio
 		-chardev "file,id=console,path=$1.console,append=on" -serial chardev:console
 		-qmp "unix:$1.qmp,server=on,wait=off" -pidfile "$1.pid" -device virtio-serial-pci
@@ -166,8 +167,13 @@ kernel=$("$here/kernel.sh" "$version")
 mkdir -p "$build"
 build=$(realpath "$build")
 "$here/kbuild.sh" "$kernel/build" "$build/module/$version" >&2
-accel=(-accel 'tcg,thread=multi' -cpu max)
-! kvm_works || accel=(-accel kvm -cpu host)
+if [ -n "$counting" ]; then
+	accel=(-accel tcg -icount 'shift=0,sleep=off' -cpu max -smp 1)
+elif kvm_works; then
+	accel=(-accel kvm -cpu host -smp 2)
+else
+	accel=(-accel 'tcg,thread=multi' -cpu max -smp 2)
+fi
 
 temporary=
 [ -n "$run" ] || run=$(mktemp -d -t filch-vm-XXXXXX) temporary=yes

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The module's measures, taken inside one guest. Each is a line: a name, then a number. */
+#include <math.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -11,7 +12,8 @@
 #define CRASH_SIZE (512 * MIB)
 #define FENCE_ROUNDS 51
 #define FORK_ROUNDS 101
-#define FORKS 101
+#define FORKS 60
+#define COUNT_ROUNDS 7
 
 static int compare(const void *a, const void *b)
 {
@@ -105,16 +107,17 @@ static void set_loaded(bool loaded)
 {
 	int file = open("/rig/filch.ko", O_RDONLY | O_CLOEXEC);
 
-	if (loaded && !test_exists(FILCH_DEVICE))
+	if (loaded)
 		CHECK(syscall(SYS_finit_module, file, "", 0) == 0);
-	if (!loaded && test_exists(FILCH_DEVICE))
+	else
 		CHECK(syscall(SYS_delete_module, "filch", 0) == 0);
 	close(file);
 }
 
+/* The least time, which the aftermath of loading or unloading does not touch. */
 static double time_fork(bool loaded)
 {
-	double took[FORKS];
+	double least = INFINITY;
 
 	set_loaded(loaded);
 	for (int i = 0; i < FORKS; i++) {
@@ -122,34 +125,56 @@ static double time_fork(bool loaded)
 
 		IN_CHILD
 			continue;
-		took[i] = ms_since(start);
+		least = fmin(least, ms_since(start));
 	}
-	return median(took, FORKS);
+	return least;
 }
 
-/* The two states take turns to go first, so that a drift cancels out. */
-static void time_forks(void)
+static void stay_on_one_processor(void)
 {
-	double cost[FORK_ROUNDS], bare[FORK_ROUNDS];
 	cpu_set_t one = {};
 
-	CPU_SET(1, &one);
+	CPU_SET(sched_getcpu(), &one);
 	CHECK(sched_setaffinity(0, sizeof(one), &one) == 0);
-	for (int round = 0; round < FORK_ROUNDS; round++) {
-		double took[2];
+}
 
-		took[round % 2] = time_fork(round % 2);
-		took[!(round % 2)] = time_fork(!(round % 2));
-		bare[round] = took[false];
-		cost[round] = 100 * (took[true] / took[false] - 1);
+/* Each time with the module is set against the two around it, so that a drift cancels out. */
+static void time_forks(void)
+{
+	double cost[FORK_ROUNDS], bare[FORK_ROUNDS + 1];
+
+	stay_on_one_processor();
+	bare[0] = time_fork(false);
+	for (int round = 0; round < FORK_ROUNDS; round++) {
+		double loaded = time_fork(true);
+
+		bare[round + 1] = time_fork(false);
+		cost[round] = 100 * (2 * loaded / (bare[round] + bare[round + 1]) - 1);
 	}
 	printf("fork %f\nfork-cost %f\n", median(bare, FORK_ROUNDS), median(cost, FORK_ROUNDS));
 	/* For 101 rounds, these ranks hold the true median 19 times in 20. */
 	printf("fork-low %f\nfork-high %f\n", cost[40], cost[60]);
 }
 
-int main(void)
+/* For a guest whose clock counts instructions, one to the nanosecond. */
+static void count_forks(void)
 {
+	double bare[COUNT_ROUNDS], loaded[COUNT_ROUNDS];
+
+	for (int round = 0; round < COUNT_ROUNDS; round++) {
+		bare[round] = time_fork(false) * MSEC;
+		loaded[round] = time_fork(true) * MSEC;
+	}
+	printf("bare %.0f\nloaded %.0f\n", median(bare, COUNT_ROUNDS),
+	       median(loaded, COUNT_ROUNDS));
+}
+
+int main(int argc, char **argv)
+{
+	if (argc > 1 && !strcmp(argv[1], "count")) {
+		count_forks();
+		return 0;
+	}
 	time_crashes();
 	time_fences();
 	time_forks();
