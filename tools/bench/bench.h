@@ -9,6 +9,9 @@
 void report(const char *measure, const char *figure, const char *target, bool met,
 	    const char *beside);
 
+/* Sorts @times. */
+uint64_t median_of(uint64_t *times, size_t count);
+
 /* Start @argv under `filch run`, with a new job folder. */
 struct prog *start_afresh(int workers, const char *const argv[]);
 
@@ -26,6 +29,12 @@ void row_checkpoint(void);
 void row_heat(void);
 void row_blob(void);
 void row_sort(void);
+void row_steal(void);
+void row_nodes(void);
+void row_node_kill(void);
+void row_orphans(void);
+void row_join(void);
+void row_transfer(void);
 void row_module(void);
 
 #endif

@@ -81,14 +81,19 @@ static int compare_times(const void *a, const void *b)
 	return (x > y) - (x < y);
 }
 
+uint64_t median_of(uint64_t *times, size_t count)
+{
+	qsort(times, count, sizeof(*times), compare_times);
+	return times[count / 2];
+}
+
 void row_launch(void)
 {
 	uint64_t took[LAUNCH_ROUNDS], median;
 
 	for (int round = 0; round < LAUNCH_ROUNDS; round++)
 		took[round] = time_launch();
-	qsort(took, LAUNCH_ROUNDS, sizeof(took[0]), compare_times);
-	median = took[LAUNCH_ROUNDS / 2];
+	median = median_of(took, LAUNCH_ROUNDS);
 	report("launch to first result", xformat("%.1f ms", (double)median / MSEC),
 	       xformat("< %d ms", LAUNCH_MOST_MS), median < LAUNCH_MOST_MS * MSEC,
 	       xformat("median of %d; least %.1f ms", LAUNCH_ROUNDS, (double)took[0] / MSEC));

@@ -28,6 +28,12 @@ static const struct row {
 	{ "heat", row_heat },
 	{ "blob", row_blob },
 	{ "sort", row_sort },
+	{ "steal", row_steal },
+	{ "nodes", row_nodes },
+	{ "node-kill", row_node_kill },
+	{ "orphans", row_orphans },
+	{ "join", row_join },
+	{ "transfer", row_transfer },
 	{ "module", row_module },
 };
 
