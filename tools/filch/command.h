@@ -17,6 +17,8 @@ int command_sbatch_steward(int argc, char **argv);
 int command_sbatch_rank(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_clean(int argc, char **argv);
+int command_store(int argc, char **argv);
+int command_store_plan(int argc, char **argv);
 
 int print_help(void);
 void print_run_options(void);
@@ -26,6 +28,9 @@ void print_run_options(void);
 
 /* Read the options of `filch run` into @opt, leaving optind at the program's name. */
 int parse_run_options(int argc, char **argv, struct options *opt);
+
+/* Take the one of those that getopt_long() has just returned. */
+int take_run_option(const struct option_spec *spec, char **argv);
 
 /* Read the options of a subcommand whose only one is --@flag, leaving optind after them. */
 int parse_flag(int argc, char **argv, const char *flag, bool *given);

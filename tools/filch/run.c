@@ -27,6 +27,15 @@ void print_run_options(void)
 	}
 }
 
+int take_run_option(const struct option_spec *spec, char **argv)
+{
+	/* In `--job -- prog` and `--job --fresh` the value was forgotten. */
+	if (optarg && optarg == argv[optind - 1] && !strncmp(optarg, "--", 2))
+		return refuse(EX_USAGE, "%s needs a value; see filch --help",
+			      quoted(argv[optind - 2]));
+	return options_give(spec, optarg) ? EX_USAGE : GO_ON;
+}
+
 static int take_option(int code, char **argv)
 {
 	if (code == 'h')
@@ -34,13 +43,8 @@ static int take_option(int code, char **argv)
 	for (int i = 0; option_specs[i].name; i++) {
 		const struct option_spec *spec = &option_specs[i];
 
-		if (code != FIRST_LONG + i && code != spec->letter)
-			continue;
-		/* In `--job -- prog` and `--job --fresh` the value was forgotten. */
-		if (optarg && optarg == argv[optind - 1] && !strncmp(optarg, "--", 2))
-			return refuse(EX_USAGE, "%s needs a value; see filch --help",
-				      quoted(argv[optind - 2]));
-		return options_give(spec, optarg) ? EX_USAGE : GO_ON;
+		if (code == FIRST_LONG + i || code == spec->letter)
+			return take_run_option(spec, argv);
 	}
 	return refuse_option(code, argv);
 }

@@ -128,6 +128,7 @@ const char *size_text(json_int_t bytes)
 
 void print_json(const json_t *json)
 {
-	json_dumpf(json, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+	/* With all 17 digits, 0.99 would be shown as 0.98999999999999999. */
+	json_dumpf(json, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
 	putchar('\n');
 }
