@@ -127,6 +127,23 @@ static void give_back(struct peer *to, struct id id)
 	post_note(to, WIRE_RETURN, id);
 }
 
+/*
+ * Passed on from dock to dock, a task could come round to a node that already waits for it. So one
+ * that no worker here has started goes back to its lender.
+ */
+bool borrow_decline(struct id id)
+{
+	struct borrowed *loan = idmap_get(&loans.open, id);
+
+	if (!loan || loan->due || !lender_of(loan))
+		return false;
+	idmap_take(&loans.open, id);
+	hub_release(id);
+	give_back(lender_of(loan), id);
+	free_loan(loan);
+	return true;
+}
+
 static bool runs_here(struct id id)
 {
 	return hub_entry(id) && hub_entry(id)->task->thief != WHO_ABROAD;
@@ -148,7 +165,7 @@ static void take_loan(struct peer *from, const struct wire_lend *lend)
 	loan->grandparent = lend->grandparent;
 	loan->depth = lend->depth;
 	cluster.counts.borrowed++;
-	/* If we have lent it ourselves, it has come round: nobody else is running it. */
+	/* If we have lent it too, its holder may be waiting for this lender. */
 	lend_cancel(task->id, true, 0);
 	if (!known)
 		dock(loan, lend->replay);
@@ -403,6 +420,11 @@ void borrow_chores(void)
 		loans.returned[kept++] = *returned;
 	}
 	loans.nr_returned = kept;
+}
+
+size_t borrow_count(void)
+{
+	return loans.open.count;
 }
 
 void borrow_clear(void)

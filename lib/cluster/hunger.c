@@ -153,7 +153,8 @@ static bool feed(struct peer *peer)
 		cluster.host->catch_up();
 		is_free = !row_result(table_find(id)) &&
 			  (victim ? !hub_entry(id) :
-				    hub_entry(id) && hub_entry(id)->task->thief == WHO_DOCK);
+				    hub_entry(id) && hub_entry(id)->task->thief == WHO_DOCK &&
+					    !borrow_decline(id));
 		if (is_free)
 			lend(peer, &cargo);
 		if (victim)

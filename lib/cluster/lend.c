@@ -121,12 +121,14 @@ void lend_cancel(struct id id, bool quietly, uint64_t dead)
 	free(loan);
 }
 
-static void make_twin(struct id id)
+static void make_twin(const struct lent *loan)
 {
+	struct id id = loan->id;
+
+	cluster.counts.twins += loan->asked_again || loan->with_heir;
 	lend_cancel(id, true, 0);
 	forget_holder(id);
 	hub_release(id);
-	cluster.counts.twins++;
 }
 
 void lend_returned(struct peer *from, struct id id)
@@ -134,10 +136,15 @@ void lend_returned(struct peer *from, struct id id)
 	const struct lent *loan = idmap_get(&loans.open, id);
 
 	if (loan && loan->holder == from->at.node)
-		make_twin(id);
-	for (struct lent *ended = loans.ended; ended; ended = ended->next)
-		if (id_equal(ended->id, id) && ended->holder == from->at.node)
-			ended->holder = 0;
+		make_twin(loan);
+}
+
+void lend_repaid(struct peer *from, struct id id)
+{
+	const struct lent *loan = idmap_get(&loans.open, id);
+
+	if (loan && loan->holder == from->at.node)
+		lend_cancel(id, true, 0);
 }
 
 static uint64_t successor(uint64_t node)
@@ -164,7 +171,7 @@ static void move_on(struct lent *loan, bool dead)
 	if (peer_of(loan->holder))
 		tell(peer_of(loan->holder), WIRE_WANT, loan->id, was);
 	else
-		make_twin(loan->id);
+		make_twin(loan);
 }
 
 void lend_lose(uint64_t node, bool dead)
@@ -180,6 +187,11 @@ void lend_lose(uint64_t node, bool dead)
 		if ((loan = idmap_get(&loans.open, ids[--count])))
 			move_on(loan, dead);
 	free(ids);
+}
+
+size_t lend_count(void)
+{
+	return loans.open.count;
 }
 
 void lend_clear(void)

@@ -19,17 +19,22 @@ void lend_seek(const struct row *row);
 /* The node that has this task from us and is running it, or 0. */
 uint64_t lend_holder(struct id id);
 void lend_closed(struct id id);
+/* The result is about to count: if it is from the holder, that need not be told to stop. */
+void lend_repaid(struct peer *from, struct id id);
 void lend_returned(struct peer *from, struct id id);
 /* End the loan of @id, if there is one. Unless @quietly, its holder is told to stop. */
 void lend_cancel(struct id id, bool quietly, uint64_t dead);
 /* The link to @node broke, or it is @dead. */
 void lend_lose(uint64_t node, bool dead);
 void lend_step(void);
+size_t lend_count(void);
 void lend_clear(void);
 
 /* borrow.c: the holder's end. */
 void borrow_root(void);
 void borrow_receive(struct peer *from, const struct message *message);
+/* Give a task on the dock back, if it has a lender to go to. */
+bool borrow_decline(struct id id);
 void borrow_closed(struct id id, const struct fact_result *result);
 bool borrow_awaits(uint32_t worker, struct id blob);
 void borrow_lose(uint64_t node, bool dead);
@@ -37,6 +42,7 @@ void borrow_step(void);
 bool borrow_due(void);
 /* About once a second. */
 void borrow_chores(void);
+size_t borrow_count(void);
 void borrow_clear(void);
 
 /* news.c: what orphans and heirs know, on its way to the twins. */

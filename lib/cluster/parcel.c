@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "cluster/loans.h"
 #include "cluster/members.h"
 #include "pool/ring.h"
 #include "recovery/archive.h"
@@ -199,6 +200,7 @@ void parcel_receive(struct peer *from, const struct message *message)
 		if (!hub_entry(task->id))
 			table_add(message);
 	} else if (bounds_hold((const void *)message)) {
+		lend_repaid(from, task->id);
 		hub_receive(0, message);
 		if (message->kind == FACT_BEST)
 			cluster.host->learn_best();

@@ -42,15 +42,14 @@ void petitions_repeat(void)
 	const struct letter *letter;
 
 	STAILQ_FOREACH(letter, &petitions.open, link)
-	submit(letter);
+		submit(letter);
 }
 
 static struct letter *take_for(struct letters *list, struct id root)
 {
 	struct letter *letter;
 
-	STAILQ_FOREACH(letter, list, link)
-	{
+	STAILQ_FOREACH(letter, list, link) {
 		if (id_equal(((struct note *)&letter->message)->id, root)) {
 			STAILQ_REMOVE(list, letter, letter, link);
 			return letter;

@@ -121,8 +121,8 @@ static void take_verdict(struct peer *from, const struct wire_verdict *last)
 	size_t count = 0;
 
 	STAILQ_FOREACH(part, &from->parts, link)
-	if (count < last->count)
-		facts[count++] = (const void *)(&part->message + 1);
+		if (count < last->count)
+			facts[count++] = (const void *)(&part->message + 1);
 	if (next && !id_equal(last->before, digest_before(cluster.verdicts))) {
 		/* A node whose main went another way has nothing for us, nor we for it. */
 		cluster.astray |= !is_broker();
