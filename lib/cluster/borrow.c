@@ -140,7 +140,10 @@ bool borrow_decline(struct id id)
 	idmap_take(&loans.open, id);
 	hub_release(id);
 	give_back(lender_of(loan), id);
+	/* Our heir must not take it for one that we were running. */
+	table_add(&task_at(loan->task, 0)->head);
 	free_loan(loan);
+	cluster.counts.borrowed--;
 	return true;
 }
 

@@ -33,10 +33,10 @@ static struct lent *open_loan(const struct fact_task *task, uint64_t holder)
 
 static void tell(struct peer *peer, enum wire_kind kind, struct id id, uint64_t dead)
 {
+	struct wire_task about = { .head = HEAD(kind, about), .id = id, .dead = dead };
+
 	if (peer)
-		post_to(peer,
-			&(struct wire_task){ HEAD(kind, struct wire_task), id, dead, 0, 0 }.head,
-			NULL, 0);
+		post_to(peer, &about.head, NULL, 0);
 }
 
 void lend(struct peer *to, const struct cargo *cargo)

@@ -17,6 +17,8 @@
 #define PERIOD_NS (10 * MSEC)
 #define FRAME_FULL (48 * KIB)
 #define SLACK (256 * KIB)
+/* For this long after a node has turned to another heir, that one may lack a whole copy. */
+#define HANDOVER_NS SEC
 
 struct block {
 	uint64_t place, size;
@@ -107,6 +109,8 @@ static void load_block(const struct block *block, struct idmap *tops)
 			archive_take(SINK_MIRROR, fact, fact->head.size);
 		if (stolen && !fact->victim && fact->thief != WHO_ABROAD)
 			idmap_put(tops, fact->id, (void *)fact);
+		else if (stolen && !fact->stream)
+			idmap_take(tops, fact->id);
 		at += ALIGN_UP(fact->head.size, sizeof(uint64_t));
 	}
 }
@@ -133,6 +137,12 @@ void mirror_inherit(uint64_t node, bool dead)
 
 	if (!mirror || !cluster.ready)
 		return;
+	/* An old copy would claim tasks that have long been elsewhere. */
+	if (dead && roll_heir(node) != cluster.self.node &&
+	    mirror->heard_at + HANDOVER_NS < cluster.now) {
+		drop_mirror(mirror);
+		return;
+	}
 	while (mirror->loaded < mirror->count)
 		load_block(&mirror->blocks[mirror->loaded++], &tops);
 	archive_admit();

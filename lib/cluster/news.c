@@ -67,7 +67,8 @@ static uint64_t addressee(const struct row *row, const struct wire_task *news, u
 		if (holder != sender && holder != news->dead && peer_of(holder))
 			return holder;
 	}
-	return roll.count ? roll.list[0].node : cluster.self.node;
+	/* The broker would only send it down the same way again, to us: an heir, with no entry. */
+	return roll.count && !news->past_broker ? roll.list[0].node : cluster.self.node;
 }
 
 static void route(struct wire_task news, uint64_t sender, bool point)
@@ -78,13 +79,14 @@ static void route(struct wire_task news, uint64_t sender, bool point)
 		land(table_find(news.id), news);
 	} else if (!news.for_all && node != sender) {
 		cluster.counts.relayed += !!sender;
+		news.past_broker |= is_broker();
 		forward(peer_of(node), news, point);
 	}
 }
 
 static void dispatch(struct id id, uint64_t node, uint64_t dead, bool point)
 {
-	struct wire_task news = { HEAD(WIRE_NEWS, news), id, dead, 0, false };
+	struct wire_task news = { .head = HEAD(WIRE_NEWS, news), .id = id, .dead = dead };
 
 	keep_tree(id, INHERITANCE_NS);
 	if (peer_of(node))
@@ -112,7 +114,9 @@ static void spread(struct wire_task news, uint64_t sender)
 
 void news_broadcast(struct id id, uint64_t dead)
 {
-	struct wire_task news = { HEAD(WIRE_NEWS, news), id, dead, 0, true };
+	struct wire_task news = {
+		.head = HEAD(WIRE_NEWS, news), .id = id, .dead = dead, .for_all = true
+	};
 
 	forward(broker_peer(), news, false);
 	spread(news, 0);

@@ -109,7 +109,7 @@ struct wire_task {
 	struct id id;
 	uint64_t dead; /* the node whose death this is about, or 0 */
 	uint32_t hops;
-	uint32_t for_all;
+	uint16_t for_all, past_broker;
 };
 
 struct wire_turn {
