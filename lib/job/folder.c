@@ -187,10 +187,12 @@ int folder_wipe(int dir)
 
 int folder_empty(int dir)
 {
-	return folder_wipe(dir)				   ?:
-		       remove_file(dir, JOB_SECRET ".new") ?:
-		       remove_file(dir, JOB_SECRET)	   ?:
-							     remove_file(dir, JOB_LOCK);
+	static const char *const last[] = { JOB_SECRET ".new", JOB_SECRET, JOB_LOCK };
+	int err = folder_wipe(dir);
+
+	for (size_t i = 0; !err && i < ARRAY_SIZE(last); i++)
+		err = remove_file(dir, last[i]);
+	return err;
 }
 
 char *folder_read(int dir, const char *name, size_t *size)

@@ -40,10 +40,10 @@ static int check(const struct search *search, const json_t *manifest)
 	const char *job = path_short(search->top);
 	char *host = bytes_from_json(json_object_get(manifest, "host"));
 	bool abroad = *host && strcmp(host, job_host()) != 0;
+	int status = program_compare(manifest, search->program, job, true);
 
 	free(host);
-	return program_compare(manifest, search->program, job, true) ?:
-		       inputs_merge(search->opt, manifest, job, abroad);
+	return status ? status : inputs_merge(search->opt, manifest, job, abroad);
 }
 
 static void report_unusable(int dir, const char *path)
@@ -90,14 +90,14 @@ static int add_store(int dir, const char *name, void *arg)
 
 int gather(const struct options *opt, const char *top, uint64_t key)
 {
-	struct search search = { opt, top, key, json_pack("{so}", "command", program_command()) };
-	int dir = open(top, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	int status = dir < 0 ? refuse(EX_IOERR, "cannot open %s: %m", quoted(path_short(top))) :
-		     add_store(dir, "", &search) ?:
-						   annexes_visit(dir, add_store, &search);
+	int dir = open(top, O_RDONLY | O_DIRECTORY | O_CLOEXEC), status;
+	struct search search = { opt, top, key, NULL };
 
-	if (dir >= 0)
-		close(dir);
+	if (dir < 0)
+		return refuse(EX_IOERR, "cannot open %s: %m", quoted(path_short(top)));
+	search.program = json_pack("{so}", "command", program_command());
+	status = add_store(dir, "", &search) ?: annexes_visit(dir, add_store, &search);
 	json_decref(search.program);
+	close(dir);
 	return status;
 }

@@ -82,9 +82,9 @@ static int open_folder(const char *path)
 
 static int take_folder(const char *path)
 {
-	return open_folder(path)			 ?:
-		       folder_take(own.dir.fd, own.path) ?:
-							   annexes_await(own.dir.fd, own.path);
+	int status = open_folder(path) ?: folder_take(own.dir.fd, own.path);
+
+	return status ? status : annexes_await(own.dir.fd, own.path);
 }
 
 static int survey_folder(struct folder_survey *survey)

@@ -280,10 +280,8 @@ void inputs_begin(const struct options *opt)
 	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
 		if (own[i])
 			inputs_excuse(own[i]);
-	for (size_t i = 0; i < opt->outputs.count; i++) {
+	for (size_t i = 0; i < opt->outputs.count; i++)
 		inputs_excuse(opt->outputs.paths[i]);
-		hearsay_log(opt->outputs.paths[i], &(struct sighting){ .use = USE_EXCUSED });
-	}
 	add_redirections();
 	stdin_check();
 	inputs_unlock();
@@ -295,6 +293,9 @@ int inputs_open(const struct options *opt, const json_t *saved, const char *path
 
 	inputs_begin(opt);
 	inputs_lock();
+	/* A node that joins must not take an input out of the others' manifests. */
+	for (size_t i = 0; !guest && i < opt->outputs.count; i++)
+		hearsay_log(opt->outputs.paths[i], &(struct sighting){ .use = USE_EXCUSED });
 	if (saved)
 		status = load(saved, (struct earlier){ .job = path, .named = &opt->inputs });
 	else if (!guest)

@@ -38,8 +38,7 @@ static uint64_t key_in(int dir)
 	return key;
 }
 
-/* The old segments go first, for our manifest may lack their inputs. Links leave the annex whole.
- */
+/* The old segments go first: our manifest may lack their inputs. Links leave the annex whole. */
 static bool promote(int own, int top)
 {
 	size_t size;

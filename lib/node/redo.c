@@ -327,8 +327,7 @@ static bool entry_descends(const json_t *entry, const json_t *older)
 		       json_integer_value(json_object_get(older, "since"));
 }
 
-/* Two folders of one job that were each given --redo count their epochs alike, but not their drops.
- */
+/* Two folders that were each given --redo count their epochs alike, but name their drops apart. */
 bool redo_descends(const json_t *tasks, const json_t *older)
 {
 	const json_t *entry;

@@ -39,6 +39,13 @@ static uint64_t waited(void)
 	return now_ns() - venue.began;
 }
 
+void venue_pause(uint64_t ns)
+{
+	abroad_poll(&(struct pollfd){ 0 }, 1, ns);
+	if (stop_draining())
+		stop_allow();
+}
+
 static void excuse(char *why)
 {
 	free(venue.why);
@@ -136,16 +143,24 @@ static void end_if_over(void)
 		     quoted(path_short(venue.place))));
 }
 
-static int found(void)
+/* A port that is taken is found out before --fresh has dropped anything. */
+static int prepare(void)
 {
 	bool has_secret;
-	int status = door_find_secret(venue.place, &has_secret) ?: door_open(NULL, 0);
 
+	return door_find_secret(venue.place, &has_secret) ?: door_open(NULL, 0);
+}
+
+static int declare(void)
+{
 	venue.inside = venue.founder = true;
 	venue.origin = (struct origin){ random_u64() | 1, venue.launch, ranks()->own };
-	if (!status && venue_folder() == node.opt.job && node.opt.job)
-		status = door_keep_secret();
-	return status ?: charter_found(&venue.origin);
+	return charter_found(&venue.origin);
+}
+
+static int found(void)
+{
+	return prepare() ?: room_as_founder() ?: declare();
 }
 
 /* Whether a whole cluster has come, and perhaps gone, since we read the bulletin. */
@@ -165,17 +180,18 @@ static int try_founding(void)
 	int status;
 
 	if (would_restart() && ranks()->all == 1)
-		return room_as_founder() ?: found();
+		return found();
 	status = job_claim(venue.place, overdue, &got);
 	if (got && bulletin_has_changed()) {
 		job_detach(&node.job);
 		return 0;
 	}
 	if (got)
-		status = room_as_founder();
-	else if (!status && overdue && room_hold(venue.place) == LINGERING)
-		status = room_as_stand_in(&got);
-	return status || !got ? status : found();
+		return found();
+	if (status || !overdue || room_hold(venue.place) != LINGERING)
+		return status;
+	status = prepare() ?: room_as_stand_in(&got);
+	return status || !got ? status : declare();
 }
 
 static int give_up(void)
@@ -220,7 +236,7 @@ static int get_in(void)
 			quiet = false;
 			say("still waiting to join (%s)", venue.why);
 		}
-		usleep((useconds_t)(MIN(MAX(waited() / 8, PAUSE_MIN_NS), PAUSE_MAX_NS) / USEC));
+		venue_pause(MIN(MAX(waited() / 8, PAUSE_MIN_NS), PAUSE_MAX_NS));
 	}
 }
 
@@ -247,7 +263,7 @@ static int open_venue(void)
 	if (ranks()->launch)
 		venue.launch = checksum(terms_own(), sizeof(struct terms), ranks()->launch) | 1;
 	/* Without a folder there is nobody to ask, and nothing to wait for. */
-	status = join || venue.place ? get_in() : room_as_founder() ?: found();
+	status = join || venue.place ? get_in() : found();
 	if (status)
 		return status;
 	bulletin_begin(&venue.origin, venue_folder());

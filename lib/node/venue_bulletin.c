@@ -4,18 +4,17 @@
  * and so does the folder's holder. A thread does the writing, for as long as there is any.
  */
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "base/id.h"
 #include "node/abroad.h"
 #include "node/home.h"
 #include "node/lease.h"
 #include "node/node.h"
 #include "node/venue_parts.h"
+#include "sched/sched.h"
 
 /* A dead disk may hold up the end for this long. */
 #define END_WAIT_NS (2 * SEC)
@@ -53,18 +52,13 @@ static void *write_due(void *unused)
 
 static void post(void)
 {
-	sigset_t all, old;
 	pthread_t thread;
 
 	free(desk.due);
 	desk.due = bulletin_text(&desk.bulletin, desk.members, desk.count);
 	if (desk.writing)
 		return;
-	/* The program's signals are for its own threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-	desk.writing = !pthread_create(&thread, NULL, write_due, NULL);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	desk.writing = !thread_start(&thread, write_due, NULL);
 	desk.failed = !desk.writing;
 	if (desk.writing)
 		pthread_detach(thread);

@@ -1,21 +1,13 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of venue.h share. Those that return an int return 0, or a status after saying why.
- */
+/* What the files of venue.h share. An int is 0, or an exit status after saying why. */
 #ifndef NODE_VENUE_PARTS_H
 #define NODE_VENUE_PARTS_H
 
 #include "job/bulletin.h"
 #include "job/folder.h"
 
-#pragma weak abroad_open
-#pragma weak abroad_join
-#pragma weak abroad_found
-#pragma weak abroad_charter
-#pragma weak abroad_ready
-#pragma weak abroad_members
-#pragma weak abroad_self
-#pragma weak abroad_share
-#pragma weak lease_agent
+/* venue.c: sleep, but not through a signal to stop. */
+void venue_pause(uint64_t ns);
 
 /* venue_door.c: the secret, the port, and the addresses that lead to it. */
 

@@ -68,9 +68,9 @@ static int do_without(uint64_t key, bool as_guest)
 int room_as_founder(void)
 {
 	top = node.opt.job;
-	return top			       ? home_open() :
-	       do_without(random_u64(), false) ?:
-						 redo_open(&node.job, &node.opt);
+	if (top)
+		return home_open() ?: door_keep_secret();
+	return do_without(random_u64(), false) ?: redo_open(&node.job, &node.opt);
 }
 
 static int open_annex(const char *folder, const char *annex)
@@ -124,7 +124,7 @@ static bool holds_our_job(const char *path, bool *known)
 /* Whether the folder is the shared one shows in its being in use by this very job. */
 static int enter(const char *folder, uint64_t deadline)
 {
-	for (;; usleep(5000)) {
+	for (;; venue_pause(5 * MSEC)) {
 		enum hold hold = room_hold(folder);
 		bool known, ours = holds_our_job(folder, &known), got = false;
 		int status;
