@@ -19,6 +19,7 @@ needs() {
 			libpng-dev=library:libpng libcsv-dev=header:csv.h
 		;;
 	demo) echo jq=program:jq ;;
+	bench) echo gnuplot-nox=program:gnuplot ;;
 	test)
 		# A static link takes -lbz2 from libdw.pc, yet libdw-dev does not depend on libbz2-dev.
 		echo g++=program:g++ clang=program:clang spin=program:spin \

@@ -36,5 +36,7 @@ void row_orphans(void);
 void row_join(void);
 void row_transfer(void);
 void row_module(void);
+void row_sim(void);
+void row_replicas(void);
 
 #endif

@@ -6,7 +6,7 @@ BENCH_PROGS := $(patsubst %.c,$(B)/%,$(wildcard tools/bench/progs/*.c))
 .PHONY: bench bench-programs
 
 bench:
-	tools/packages.sh install build
+	tools/packages.sh install build bench
 	$(MAKE) all bench-programs
 	$(BENCH)/bench $(ROWS)
 

@@ -35,6 +35,8 @@ static const struct row {
 	{ "join", row_join },
 	{ "transfer", row_transfer },
 	{ "module", row_module },
+	{ "sim", row_sim },
+	{ "replicas", row_replicas },
 };
 
 static unsigned int nr_met, nr_missed;
