@@ -12,6 +12,7 @@
 #ifndef STORE_AREA_H
 #define STORE_AREA_H
 
+#include "store/raw_space.h"
 #include "store/site.h"
 #include "store/writer.h"
 
@@ -19,8 +20,9 @@
 struct area {
 	struct writer writer;
 	/* The rest is private. */
-	const struct site_ops *ops;
-	int lock;
+	const struct area_ops *ops;
+	int lock;	      /* in a folder: the writer's file */
+	struct tenant tenant; /* on a volume */
 };
 
 /*
@@ -32,6 +34,7 @@ struct area {
  *	-EPROTONOSUPPORT	a newer format
  *	-ENOTEMPTY		SITE_FOREIGN
  *	-EMEDIUMTYPE		SITE_UNFORMATTED
+ *	-EUCLEAN		one of a device's two labels is damaged: it can only be read
  *	-EUSERS			a device has no seat left for this host
  */
 int area_open(struct area *area, const struct site *site, struct disk *disk, uint64_t key,

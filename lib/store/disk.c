@@ -25,6 +25,38 @@ static struct io_uring_sqe *request(struct disk *disk)
 	return io_uring_get_sqe(&disk->ring);
 }
 
+int disk_reap(struct disk *disk, int *result)
+{
+	struct io_uring_cqe *cqe;
+	int err, tag;
+
+	do {
+		err = io_uring_wait_cqe(&disk->ring, &cqe);
+	} while (err == -EINTR);
+	if (err)
+		return -1;
+	/* The kernel cancels what it can find no thread for, as under RLIMIT_NPROC. */
+	*result = cqe->res == -ECANCELED ? -EAGAIN : cqe->res;
+	tag = (int)cqe->user_data;
+	io_uring_cqe_seen(&disk->ring, cqe);
+	return tag;
+}
+
+static void queue_write(struct disk *disk, int fd, const void *data, size_t size, uint64_t offset,
+			int tag)
+{
+	struct io_uring_sqe *sqe = request(disk);
+
+	io_uring_prep_write(sqe, fd, data, (unsigned int)size, offset);
+	io_uring_sqe_set_data64(sqe, (uint64_t)tag);
+}
+
+bool disk_start(struct disk *disk, int fd, const void *data, size_t size, uint64_t offset, int tag)
+{
+	queue_write(disk, fd, data, size, offset, tag);
+	return io_uring_submit(&disk->ring) == 1;
+}
+
 /*
  * Run the @count queued requests; each one's data is its index in @results. If the ring
  * itself fails it is closed. A request that never started gets -EAGAIN, and can be made by
@@ -37,19 +69,8 @@ static void run_ring(struct disk *disk, int *results, unsigned int count)
 
 	for (int i = 0; i < (int)count; i++)
 		results[i] = i < started ? -EIO : -EAGAIN;
-	while (ended < started) {
-		struct io_uring_cqe *cqe;
-		int err = io_uring_wait_cqe(&disk->ring, &cqe);
-
-		if (err == -EINTR)
-			continue;
-		if (err)
-			break;
-		/* The kernel cancels what it can find no thread for, as under RLIMIT_NPROC. */
-		results[cqe->user_data] = cqe->res == -ECANCELED ? -EAGAIN : cqe->res;
-		io_uring_cqe_seen(&disk->ring, cqe);
-		ended++;
-	}
+	for (int tag, result; ended < started && (tag = disk_reap(disk, &result)) >= 0; ended++)
+		results[tag] = result;
 	if (ended != (int)count)
 		disk_close(disk);
 }
@@ -61,10 +82,7 @@ static int write_some(struct disk *disk, int fd, const void *data, size_t size, 
 	if (size > GIB)
 		size = GIB;
 	if (disk->has_ring) {
-		struct io_uring_sqe *sqe = request(disk);
-
-		io_uring_prep_write(sqe, fd, data, (unsigned int)size, offset);
-		io_uring_sqe_set_data64(sqe, 0);
+		queue_write(disk, fd, data, size, offset, 0);
 		run_ring(disk, &result, 1);
 	}
 	if (result != -EAGAIN)

@@ -32,4 +32,13 @@ int disk_write(struct disk *disk, int fd, const void *data, size_t size, uint64_
  */
 int disk_sync(struct disk *disk, const struct disk_sync *files, unsigned int count);
 
+/*
+ * Several writes at once, on a disk that has a ring and no other use: at most DISK_SYNC_MAX.
+ * If disk_start() returns false, reap the others and close the disk. disk_reap() waits for one,
+ * sets *@result as pwrite() would or to -errno, and returns its @tag; or -1 if the ring has
+ * failed, and the fate of the writes is unknown.
+ */
+bool disk_start(struct disk *disk, int fd, const void *data, size_t size, uint64_t offset, int tag);
+int disk_reap(struct disk *disk, int *result);
+
 #endif

@@ -40,7 +40,7 @@ bool store_owns(const char *name)
 	       segment_parse(name, &segment);
 }
 
-int segments_visit(int dir, void (*visit)(uint64_t segment, void *arg), void *arg)
+int names_visit(int dir, void (*visit)(const char *name, void *arg), void *arg)
 {
 	/* A descriptor of our own, since other processes share the offset of @dir. */
 	int fd = openat(dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -53,16 +53,34 @@ int segments_visit(int dir, void (*visit)(uint64_t segment, void *arg), void *ar
 	while ((size = getdents64(fd, entries, sizeof(entries))) > 0) {
 		for (ssize_t at = 0; at < size;) {
 			const struct dirent64 *entry = (const void *)(entries + at);
-			uint64_t segment;
 
-			if (segment_parse(entry->d_name, &segment))
-				visit(segment, arg);
+			if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+				visit(entry->d_name, arg);
 			at += entry->d_reclen;
 		}
 	}
 	err = size < 0 ? -errno : 0;
 	close(fd);
 	return err;
+}
+
+struct visitor {
+	void (*visit)(uint64_t segment, void *arg);
+	void *arg;
+};
+
+static void visit_if_segment(const char *name, void *arg)
+{
+	const struct visitor *visitor = arg;
+	uint64_t segment;
+
+	if (segment_parse(name, &segment))
+		visitor->visit(segment, visitor->arg);
+}
+
+int segments_visit(int dir, void (*visit)(uint64_t segment, void *arg), void *arg)
+{
+	return names_visit(dir, visit_if_segment, &(struct visitor){ visit, arg });
 }
 
 int mark_read(int dir, uint64_t key, struct mark *mark)

@@ -16,10 +16,15 @@ struct segment_name {
 
 struct segment_name segment_name(uint64_t segment);
 
-/* Call @visit for each segment in @dir, in no order. It may delete it. Returns 0 or -errno. */
+/* Call @visit for each file, or segment, in @dir, in no order. It may delete it. 0 or -errno. */
+int names_visit(int dir, void (*visit)(const char *name, void *arg), void *arg);
 int segments_visit(int dir, void (*visit)(uint64_t segment, void *arg), void *arg);
 
 /* Returns 0; -ENOENT if there is no mark, or an empty one; -EBADMSG if it is bad; or -errno. */
 int mark_read(int dir, uint64_t key, struct mark *mark);
+
+/* store_load(), with its own @summary. This one does allocate. */
+int folder_load(int dir, const char *path, uint64_t key,
+		void (*found)(const void *fact, size_t size), struct store_summary *summary);
 
 #endif

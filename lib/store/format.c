@@ -8,7 +8,7 @@
 
 static const char magic[8] = "filchseg";
 
-static uint64_t hash_word(uint64_t word, uint64_t seed)
+uint64_t hash_word(uint64_t word, uint64_t seed)
 {
 	word = htole64(word);
 	return checksum(&word, sizeof(word), seed);

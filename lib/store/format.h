@@ -38,6 +38,7 @@ static inline size_t record_size(size_t fact_size)
 	return sizeof(struct record_header) + ALIGN_UP(fact_size, RECORD_ALIGN);
 }
 
+uint64_t hash_word(uint64_t word, uint64_t seed);
 uint64_t segment_salt(uint64_t key, uint64_t segment);
 
 enum header_kind {

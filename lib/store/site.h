@@ -20,7 +20,7 @@ struct site {
 
 /*
  * Make @site of the DAX memory that pool_store() gave, which messages call @path. Memory that
- * starts with zeros is formatted. Only this process and its later clones may use it.
+ * has no label is formatted. Only this process and its later clones may use it.
  * Returns 0 or -errno.
  */
 int site_in_memory(struct site *site, const char *path, void *start, size_t size);

@@ -2,141 +2,46 @@
 #include "store/writer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <string.h>
 
-#include "store/folder.h"
-
-#define CREATE (O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC)
-
-/* What earlier writers left in the folder. */
-struct survey {
-	int dir;
-	struct mark mark;
-	unsigned int count;
-	uint64_t oldest, newest;
-	uint64_t spare; /* the segment that would be missed least, or 0 */
-	off_t spare_worth;
-};
-
-void writer_init(struct writer *w, struct disk *disk, int dir, uint64_t key)
+void writer_attach(struct writer *w, const struct writer_medium *medium, size_t grain, uint64_t key)
 {
-	w->disk = disk;
-	w->dir = dir;
+	w->medium = medium;
+	w->grain = grain;
 	w->key = key;
-	w->fd = -1;
-	w->mark_fd = -1;
-}
-
-static int delete_segment(int dir, uint64_t segment)
-{
-	return unlinkat(dir, segment_name(segment).text, 0) ? -errno : 0;
-}
-
-static void count_segment(uint64_t segment, void *arg)
-{
-	struct survey *survey = arg;
-
-	if (!survey->count++ || segment < survey->oldest)
-		survey->oldest = segment;
-	if (segment > survey->newest)
-		survey->newest = segment;
-}
-
-/*
- * A segment before the marked one has been replaced. One after it is a copy that was never
- * finished, unless it is the oldest of all: that one may be whole, its mark lost with the power.
- */
-static void weigh_segment(uint64_t segment, void *arg)
-{
-	struct survey *survey = arg;
-	bool replaced = survey->mark.length && segment < survey->mark.segment;
-	bool unfinished = segment > survey->mark.segment && segment != survey->oldest;
-	struct stat st = { 0 };
-
-	if (!replaced && (!unfinished || fstatat(survey->dir, segment_name(segment).text, &st, 0)))
-		return;
-	if (!survey->spare || st.st_size < survey->spare_worth) {
-		survey->spare = segment;
-		survey->spare_worth = st.st_size;
-	}
-}
-
-static void limit_segments(struct survey *survey)
-{
-	for (; survey->count >= SEGMENTS_MAX; survey->count--) {
-		survey->spare = 0;
-		if (segments_visit(survey->dir, weigh_segment, survey) || !survey->spare ||
-		    delete_segment(survey->dir, survey->spare))
-			return;
-	}
-}
-
-/* In place, within one sector. If that tears all the same, only a warning comes of it. */
-static int write_mark(struct writer *w, uint64_t segment, uint64_t length)
-{
-	struct mark mark = mark_encode(w->key, segment, length);
-
-	return disk_write(w->disk, w->mark_fd, &mark, sizeof(mark), 0);
-}
-
-/* A good mark comes before the segment, so that a reader knows the segment for unfinished. */
-static int open_mark(struct writer *w, struct survey *survey)
-{
-	w->mark_fd = openat(w->dir, MARK_FILE, CREATE, 0666);
-	if (w->mark_fd < 0)
-		return -errno;
-	if (!mark_read(w->dir, w->key, &survey->mark))
-		return 0;
-	survey->mark = (struct mark){ .segment = survey->newest };
-	return write_mark(w, survey->newest, 0);
-}
-
-static int create_segment(struct writer *w, const struct survey *survey)
-{
-	uint64_t last =
-		survey->newest > survey->mark.segment ? survey->newest : survey->mark.segment;
-	uint64_t serial = (last >> SEGMENT_SERIAL_SHIFT) + 1;
-
-	w->segment = serial << SEGMENT_SERIAL_SHIFT | (uint32_t)random_u64();
-	w->fd = openat(w->dir, segment_name(w->segment).text, CREATE | O_EXCL, 0666);
-	if (w->fd < 0)
-		return -errno;
-	w->salt = segment_salt(w->key, w->segment);
-	w->written = 0;
-	w->committed = 0;
-	w->whole = false;
-	w->marked = false;
-	w->alone = !survey->count;
-	header_encode((void *)w->buffer, w->salt);
-	w->buffered = sizeof(struct segment_header);
-	return 0;
+	w->open = false;
 }
 
 int writer_begin(struct writer *w)
 {
-	struct survey survey = { .dir = w->dir };
 	int err = writer_commit(w);
 
 	if (err)
 		return err;
 	writer_drop(w);
-	err = segments_visit(w->dir, count_segment, &survey);
-	if (!err)
-		err = open_mark(w, &survey);
+	w->written = 0;
+	w->committed = 0;
+	w->whole = false;
+	w->marked = false;
+	err = w->medium->create(w);
 	if (err)
 		return err;
-	limit_segments(&survey);
-	return create_segment(w, &survey);
+	w->open = true;
+	w->salt = segment_salt(w->key, w->segment);
+	header_encode((void *)w->buffer, w->salt);
+	w->buffered = sizeof(struct segment_header);
+	return 0;
 }
 
+/* Only whole grains go out, and each once: a torn write cannot reach a committed record. */
 static int write_buffer(struct writer *w)
 {
-	int err = disk_write(w->disk, w->fd, w->buffer, w->buffered, w->written);
+	size_t size = w->buffered / w->grain * w->grain;
+	int err = w->medium->write(w, size);
 
-	w->written += w->buffered;
-	w->buffered = 0;
+	w->written += size;
+	w->buffered -= size;
+	memmove(w->buffer, w->buffer + size, w->buffered);
 	return err;
 }
 
@@ -160,79 +65,35 @@ void writer_whole(struct writer *w)
 	w->whole = true;
 }
 
-static int sync_segment(struct writer *w)
+static int sync_buffer(struct writer *w)
 {
-	const struct disk_sync files[] = { { .fd = w->fd }, { .fd = w->dir, .folder = true } };
-	struct stat st;
+	size_t padded = ALIGN_UP(w->buffered, w->grain);
 	int err;
 
-	if (w->written == w->committed)
-		return 0;
-	/* The first commit makes the segment's name durable too. */
-	err = disk_sync(w->disk, files, w->committed ? 1 : 2);
-	if (err)
-		return err;
-	/* Writes to a file that somebody deleted succeed, and protect nothing. */
-	if (!fstat(w->fd, &st) && !st.st_nlink)
-		return -ENOENT;
-	w->committed = w->written;
-	return 0;
-}
-
-static void delete_other(uint64_t segment, void *arg)
-{
-	const struct writer *w = arg;
-
-	/* If this fails, or a crash undoes it, the next rewrite tries again. */
-	if (segment != w->segment)
-		delete_segment(w->dir, segment);
-}
-
-/* The mark is synced first: an older one would call the deleted segment lost. */
-static int replace_others(struct writer *w)
-{
-	int err = disk_sync(w->disk, &(struct disk_sync){ .fd = w->mark_fd }, 1);
-
-	if (err)
-		return err;
-	w->alone = true;
-	return segments_visit(w->dir, delete_other, w);
+	memset(w->buffer + w->buffered, 0, padded - w->buffered);
+	w->buffered = padded;
+	err = write_buffer(w) ?: w->medium->sync(w);
+	if (!err)
+		w->committed = w->written;
+	return err;
 }
 
 int writer_commit(struct writer *w)
 {
+	bool fresh = w->buffered || w->written != w->committed;
 	int err;
 
-	if (w->fd < 0 || (w->marked && !w->buffered && w->written == w->committed))
+	if (!w->open || (w->marked && !fresh))
 		return 0;
-	err = write_buffer(w);
-	if (!err)
-		err = sync_segment(w);
+	err = fresh ? sync_buffer(w) : 0;
 	if (err || !w->whole)
 		return err;
 	w->marked = true;
-	err = write_mark(w, w->segment, w->committed);
-	return err || w->alone ? err : replace_others(w);
-}
-
-/* On a full disk, the next segment needs the room that this one's dead bytes take. */
-static int free_uncommitted(const struct writer *w)
-{
-	if (!w->marked)
-		return delete_segment(w->dir, w->segment);
-	if (w->written > w->committed && ftruncate(w->fd, (off_t)w->committed))
-		return -errno;
-	return 0;
+	return w->medium->mark(w);
 }
 
 void writer_drop(struct writer *w)
 {
-	if (w->mark_fd >= 0)
-		close(w->mark_fd);
-	if (w->fd >= 0) {
-		free_uncommitted(w);
-		close(w->fd);
-	}
-	w->fd = -1;
-	w->mark_fd = -1;
+	w->medium->drop(w);
+	w->open = false;
 }

@@ -15,21 +15,46 @@
 /* However often writers are killed, a folder holds no more segments. */
 #define SEGMENTS_MAX 4
 
+struct writer;
+
+/* Where the segments go. */
+struct writer_medium {
+	/* Start a segment, and set ->segment. */
+	int (*create)(struct writer *w);
+	/* Put @size bytes of ->buffer at ->written. An error may come from a later call. */
+	int (*write)(struct writer *w, size_t size);
+	/* Make ->written bytes durable. */
+	int (*sync)(struct writer *w);
+	/* The segment is whole, with ->committed bytes: note that, and delete the others. */
+	int (*mark)(struct writer *w);
+	/* Called without a segment too. */
+	void (*drop)(struct writer *w);
+};
+
 struct writer {
-	struct disk *disk;
-	int dir;
+	const struct writer_medium *medium;
+	size_t grain; /* of writes; a commit pads to it with zeros */
 	uint64_t key;
-	int fd, mark_fd; /* -1 without a segment */
+	bool open; /* there is a segment */
 	uint64_t segment, salt;
 	uint64_t written, committed; /* lengths of the segment */
 	bool whole;		     /* it holds all that the others do */
 	bool marked;		     /* the mark may name it */
-	bool alone;		     /* there is no other to replace */
+
+	/* In a folder: */
+	struct disk *disk;
+	int dir;
+	int fd, mark_fd; /* -1 without a segment */
+	bool alone;	 /* there is no other to replace */
+
 	size_t buffered;
 	_Alignas(RECORD_ALIGN) char buffer[2 * STORE_FACT_MAX];
 };
 
+/* Set @w up for the folder @dir, or for any @medium. */
 void writer_init(struct writer *w, struct disk *disk, int dir, uint64_t key);
+void writer_attach(struct writer *w, const struct writer_medium *medium, size_t grain,
+		   uint64_t key);
 
 /* Commit and close the open segment, if any, and start a new one. */
 int writer_begin(struct writer *w);

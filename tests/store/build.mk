@@ -2,3 +2,6 @@
 
 # These supply the manifest's text themselves: see driver.h.
 $(addprefix $(B)/tests/store/,calls faults process saver): OWN_LIBS := -Wl,--wrap=job_manifest_update
+
+# These play several hosts: see media.h.
+$(addprefix $(B)/tests/store/,sites volumes flushes init): OWN_LIBS += -Wl,--wrap=host_self
