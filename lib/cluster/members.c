@@ -64,6 +64,9 @@ static void announce(void)
 
 static void note_change(const struct endpoint *at, enum fate fate)
 {
+	/* All are about to go, and would each be told of all the others. */
+	if (cluster.ended)
+		return;
 	members.changes =
 		xgrow(members.changes, members.count, &members.room, sizeof(struct change));
 	members.changes[members.count++] = (struct change){ *at, fate };

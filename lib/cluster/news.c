@@ -40,22 +40,28 @@ static void land(const struct row *top, struct wire_task news)
 	for (const struct row *row = top; row && !news.for_all;) {
 		uint64_t holder = lend_holder(row->id);
 
-		news.id = row->id;
+		news.id = news.aim = row->id;
 		if (holder && !LIST_EMPTY(&row->children))
 			forward(peer_of(holder), news, false);
 		row = holder ? table_next_beside(top, row) : table_next_below(top, row);
 	}
 }
 
-/* Returns the node that the news is for: ours, if it has arrived. */
-static uint64_t addressee(const struct row *row, const struct wire_task *news, uint64_t sender)
+/*
+ * Returns the node that the news is for: ours, if it has arrived. Old rows can point in a circle,
+ * so each hop must aim at a nearer ancestor than the last.
+ */
+static uint64_t addressee(const struct row *row, struct wire_task *news, uint64_t sender)
 {
+	struct id aimed_at = news->aim;
+
 	/* News of a task that we run itself is about its parts. */
 	if (!hub_entry(row->id) || lend_holder(row->id) || row_holder(row))
 		row = row->parent;
 	for (; row; row = row->parent) {
 		uint64_t holder = lend_holder(row->id);
 
+		news->aim = row->id;
 		/* The first that the grandparent hears of the death may be this. */
 		if (holder && holder == news->dead) {
 			lend_lose(holder, true);
@@ -63,10 +69,13 @@ static uint64_t addressee(const struct row *row, const struct wire_task *news, u
 		}
 		if (hub_entry(row->id))
 			return holder && holder != sender ? holder : cluster.self.node;
+		if (id_equal(row->id, aimed_at))
+			break;
 		holder = row_holder(row);
 		if (holder != sender && holder != news->dead && peer_of(holder))
 			return holder;
 	}
+	news->aim = (struct id){ 0 };
 	/* The broker would only send it down the same way again, to us: an heir, with no entry. */
 	return roll.count && !news->past_broker ? roll.list[0].node : cluster.self.node;
 }

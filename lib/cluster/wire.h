@@ -108,6 +108,7 @@ struct wire_task {
 	struct message head;
 	struct id id;
 	uint64_t dead; /* the node whose death this is about, or 0 */
+	struct id aim; /* of news: the ancestor that the sender thinks is with us */
 	uint32_t hops;
 	uint16_t for_all, past_broker;
 };
