@@ -118,9 +118,10 @@ static void listen_for(size_t watched)
 	}
 }
 
+/* Only elders are. The broker has none, and nor has a fenced node, whose list is stale. */
 static bool is_watched(uint64_t node)
 {
-	for (size_t i = 0; !is_broker() && i < members.listened; i++)
+	for (size_t i = 0; i < MIN(members.listened, roll.rank); i++)
 		if (roll.list[i].node == node)
 			return true;
 	return false;
@@ -332,6 +333,9 @@ uint64_t members_step(void)
 		members.round_at = cluster.now + round;
 		check_leases();
 	}
+	/* Our successor would disown those that it had not heard of. */
+	if (cluster.standing == LEAVING)
+		members.announce_at = 0;
 	if (members.count && is_broker() && cluster.now >= members.announce_at)
 		announce();
 	return members.count && is_broker() ? MIN(members.round_at, members.announce_at) :
