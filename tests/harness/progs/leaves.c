@@ -9,7 +9,7 @@
 FILCH_TASK(int, leaf, (int, number))
 {
 	mark("start %d", number);
-	usleep(flag_is_up(SLOW) ? LEAF_MS * 1000 : 200);
+	usleep(flag_is_up(SLOW) || getenv(LEAVES_LAGGARD) ? LEAF_MS * 1000 : 200);
 	printf("leaf %d\n", number);
 	mark("end %d", number);
 	return number;
@@ -27,7 +27,18 @@ FILCH_TASK(int, all)
 	return sum;
 }
 
-int main(void)
+FILCH_TASK(int, halves, (int, from), (int, to))
 {
-	printf("sum %d\n", filch_run(all));
+	int middle = (from + to) / 2, sum;
+
+	if (to - from == 1)
+		return filch_call(leaf, from);
+	FILCH_FUTURE(halves) upper = filch_spawn(halves, middle, to);
+	sum = filch_call(halves, from, middle);
+	return sum + filch_join(halves, upper);
+}
+
+int main(int argc, char **argv)
+{
+	printf("sum %d\n", mode_is("halves") ? filch_run(halves, 0, LEAVES) : filch_run(all));
 }

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A chain of tasks, A to E, on the nodes 0 to 4. Each has finished a small child, a to e, and waits
+ * at a flag before it joins the next.
+ */
+#ifndef TESTS_CLUSTER_CHAIN_H
+#define TESTS_CLUSTER_CHAIN_H
+
+#include "play.h"
+
+#define LINKS 5
+#define CHAIN PLAY("A -a +B ?A =B", "B -b +C ?B =C", "C -c +D ?C =D", "D -d +E ?D =E", "E -e ?E")
+#define CHAIN_RESULT "A(a B(b C(c D(d E(e)))))\n"
+#define BIG "A B C D E"
+#define SMALL "a b c d e"
+
+static inline void chain_start(struct nodes *all)
+{
+	for (int link = 'A'; link < 'A' + LINKS; link++)
+		place(all, xformat("%c at %c", link, link));
+	settle();
+}
+
+/* From the top down, twins ask for orphans that still run. From the bottom up, those end first. */
+#define TWINS_FIRST "ABCDE"
+#define ORPHANS_FIRST "EDCBA"
+
+static inline void chain_open(const char *order)
+{
+	for (; *order; order++) {
+		flag_raise(xformat("%c", *order));
+		await_time(now_ns() + 40 * MSEC);
+	}
+}
+
+static inline void chain_finish(struct nodes *all, const char *order)
+{
+	chain_open(order);
+	CHECK_NODES_PRINT(all, CHAIN_RESULT);
+}
+
+#endif
