@@ -5,6 +5,7 @@
  * Routes are looked up beforehand. The dying kernel only walks two RCU lists and the neighbour
  * table, and takes none of this module's locks, which a stopped processor may hold.
  */
+#include <linux/delay.h>
 #include <linux/file.h>
 #include <linux/if_arp.h>
 #include <linux/module.h>
@@ -18,8 +19,9 @@
 
 #include "internal.h"
 
-/* However many peers there are, a panic or reboot is held up for about this long at most. */
+/* However many peers there are, a panic or reboot is held up for no more than these two. */
 #define SEND_MOST_NS (500 * NSEC_PER_MSEC)
+#define DRAIN_MS 100
 
 /* A device that some gasp has used. It stays until the device or the module goes. */
 struct outlet {
@@ -312,6 +314,9 @@ static int send_all(struct notifier_block *block, unsigned long why, void *unuse
 		for (int i = 0; i < gasp->nr_targets && ktime_get_mono_fast_ns() < end; i++)
 			send_to(gasp, &gasp->targets[i]);
 	rcu_read_unlock();
+	/* A sent datagram is only in the device's ring, and the reset that follows empties that. */
+	if (!list_empty(&datagrams))
+		mdelay(DRAIN_MS);
 	return NOTIFY_DONE;
 }
 
