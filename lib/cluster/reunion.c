@@ -83,6 +83,11 @@ static void meet(struct peer *from, const struct wire_standing *other)
 {
 	struct wire_standing move = *other;
 
+	/* Our count is stale if it includes the other broker, as after we were frozen. */
+	if (roll_find(from->at.node)) {
+		cluster_gasp(from->at.node);
+		return;
+	}
 	if (!outranks_us(other)) {
 		if (!other->is_reply)
 			members_send_standing(&from->at, WIRE_PROBE, true);
@@ -100,7 +105,7 @@ static void follow_sign(struct peer *from, const struct wire_standing *sign)
 	struct endpoint broker = endpoint_from(from, sign->broker);
 
 	/* A sign that points to a sign is not followed: each is called at again in time. */
-	if (sign->is_reply)
+	if (sign->is_reply || broker.node == cluster.self.node)
 		return;
 	if (!roll.count)
 		members_send_standing(&broker, WIRE_JOIN, true);
