@@ -3,11 +3,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "job/job.h"
 #include "node/agent_wire.h"
+#include "store/files.h"
 
 #define NEW ".new"
 
@@ -31,39 +31,10 @@ int manifest_secure(struct disk *disk, int dir)
 	return err;
 }
 
-static int write_file(struct disk *disk, int dir, const char *name, const void *text, size_t size,
-		      bool durable)
-{
-	int fd = openat(dir, name, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0666);
-	int err;
-
-	if (fd < 0)
-		return -errno;
-	err = disk_write(disk, fd, text, size, 0);
-	if (!err && durable)
-		err = disk_sync(disk, &(struct disk_sync){ .fd = fd }, 1);
-	/* NFS reports a full disk only here. */
-	if (close(fd) && !err)
-		err = -errno;
-	return err;
-}
-
-/* Put @temp in the place of @name, or delete it if writing it gave @err. */
-static int install(int dir, const char *temp, const char *name, int err)
-{
-	if (!err && renameat(dir, temp, dir, name))
-		err = -errno;
-	if (err)
-		unlinkat(dir, temp, 0);
-	return err;
-}
-
 int manifest_replace(struct disk *disk, int dir, const void *text, size_t size)
 {
-	int err = write_file(disk, dir, JOB_MANIFEST NEW, text, size, true);
-
-	err = install(dir, JOB_MANIFEST NEW, JOB_MANIFEST, err);
-	return err ? err : disk_sync(disk, &(struct disk_sync){ .fd = dir, .folder = true }, 1);
+	return file_replace(disk, dir, JOB_MANIFEST, JOB_MANIFEST NEW,
+			    &(struct iovec){ (void *)text, size }, 1, true);
 }
 
 int manifest_renew(struct disk *disk, int dir)
@@ -85,9 +56,8 @@ int manifest_renew(struct disk *disk, int dir)
 
 int status_replace(struct disk *disk, int dir, const void *text, size_t size)
 {
-	int err = write_file(disk, dir, JOB_STATUS NEW, text, size, false);
-
-	return install(dir, JOB_STATUS NEW, JOB_STATUS, err);
+	return file_replace(disk, dir, JOB_STATUS, JOB_STATUS NEW,
+			    &(struct iovec){ (void *)text, size }, 1, false);
 }
 
 int status_overwrite(struct disk *disk, int dir, const void *text, size_t size)

@@ -16,18 +16,14 @@
 
 #include <unistd.h>
 
+#include "pool/region.h"
+
 #define LAYOUT "filch"
 /* What libpmemobj keeps of a pool for itself, and a little. */
 #define POOL_OVERHEAD (4 * MIB + 512 * KIB)
 #define NAMED_POOL_MIN (64 * MIB)
 #define LANES_MEMORY (9 * MIB)
 #define SPILL_MAX (64 * GIB)
-#define MAP_ALIGN (2 * MIB)
-
-/* Where the arena lies in the pool's file. */
-struct extent {
-	size_t offset, size;
-};
 
 struct chunk_table {
 	_Atomic size_t used; /* no chunk from here on was ever taken */
@@ -46,7 +42,6 @@ static int carve(PMEMobjpool *pop, size_t size, struct extent *arena)
 	PMEMoid root = pmemobj_root(pop, size);
 
 	*arena = (struct extent){ root.off, pmemobj_root_size(pop) };
-	pmemobj_close(pop);
 	return OID_IS_NULL(root) ? -1 : 0;
 }
 
@@ -71,13 +66,15 @@ static void warm_heap(void)
 	free(block);
 }
 
-/* Make a pool of the empty file @fd. */
-static int format(int fd, size_t arena_size, struct extent *arena)
+/* Make a pool of the empty file @fd, with @spare bytes beside the arena. */
+static int format(int fd, size_t arena_size, size_t spare, struct extent *arena)
 {
-	size_t size = MAX(ALIGN_UP(arena_size + POOL_OVERHEAD, MAP_ALIGN), PMEMOBJ_MIN_POOL);
+	size_t size =
+		MAX(ALIGN_UP(arena_size + spare + POOL_OVERHEAD, MAP_ALIGN), PMEMOBJ_MIN_POOL);
 	char *path = path_of(fd);
 	PMEMobjpool *pop = NULL;
 	struct rlimit limit;
+	int err;
 
 	getrlimit(RLIMIT_FSIZE, &limit);
 	if (limit.rlim_max < size) {
@@ -90,14 +87,18 @@ static int format(int fd, size_t arena_size, struct extent *arena)
 		setrlimit(RLIMIT_FSIZE, &limit);
 	}
 	free(path);
-	return pop ? carve(pop, arena_size, arena) : -1;
+	if (!pop)
+		return -1;
+	err = carve(pop, arena_size, arena);
+	pmemobj_close(pop);
+	return err;
 }
 
 static int open_anonymous(size_t size, struct extent *arena)
 {
 	int fd = memfd_create("filch-pool", MFD_CLOEXEC);
 
-	if (fd < 0 || format(fd, size, arena)) {
+	if (fd < 0 || format(fd, size, 0, arena)) {
 		say("cannot make the pool in memory: %m");
 		close(fd);
 		return -1;
@@ -113,7 +114,7 @@ static int create_named(const char *path, size_t size)
 	int fd = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 	char *unnamed = path_of(fd);
 	struct extent arena;
-	int err = fd < 0 || format(fd, MAX(size, NAMED_POOL_MIN), &arena) ||
+	int err = fd < 0 || format(fd, MAX(size, NAMED_POOL_MIN), region_room(fd), &arena) ||
 		  linkat(AT_FDCWD, unnamed, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
 
 	if (err)
@@ -121,6 +122,19 @@ static int create_named(const char *path, size_t size)
 	close(fd);
 	free(unnamed);
 	free(folder);
+	return err;
+}
+
+/* Closes @pop. */
+static int furnish(PMEMobjpool *pop, int fd, const char *path, size_t size, struct extent *arena)
+{
+	int err = carve(pop, size, arena);
+
+	if (err)
+		say("the pool %s is too small for this many workers; name a new file", path);
+	else
+		region_open(pop, fd, path);
+	pmemobj_close(pop);
 	return err;
 }
 
@@ -155,9 +169,7 @@ static int open_named(const char *path, size_t size, struct extent *arena)
 	if (!pop)
 		say("%s is not a filch pool (%s); name a new file, or a blank device", path,
 		    pmemobj_errormsg());
-	else if (carve(pop, size, arena))
-		say("the pool %s is too small for this many workers; name a new file", path);
-	else
+	else if (!furnish(pop, fd, path, size, arena))
 		return fd;
 fail:
 	close(fd);

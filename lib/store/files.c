@@ -33,10 +33,7 @@ int file_replace(struct disk *disk, int dir, const char *name, const char *temp,
 		err = -errno;
 	if (err)
 		unlinkat(dir, temp, 0);
-	return err || !durable ? err : folder_sync(disk, dir);
-}
-
-int folder_sync(struct disk *disk, int dir)
-{
+	if (err || !durable)
+		return err;
 	return disk_sync(disk, &(struct disk_sync){ .fd = dir, .folder = true }, 1);
 }

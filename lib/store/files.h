@@ -15,6 +15,4 @@ int file_write(struct disk *disk, int dir, const char *name, const struct iovec 
 int file_replace(struct disk *disk, int dir, const char *name, const char *temp,
 		 const struct iovec *parts, size_t count, bool durable);
 
-int folder_sync(struct disk *disk, int dir);
-
 #endif

@@ -5,3 +5,4 @@ $(addprefix $(B)/tests/store/,calls faults process saver): OWN_LIBS := -Wl,--wra
 
 # These play several hosts: see media.h.
 $(addprefix $(B)/tests/store/,sites volumes flushes init): OWN_LIBS += -Wl,--wrap=host_self
+$(B)/tests/store/flushes: OWN_LIBS += -Wl,--wrap=pmem_memcpy_nodrain,--wrap=pmem_drain,--wrap=mmap

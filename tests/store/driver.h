@@ -135,15 +135,4 @@ static inline void finish_and_check(void)
 	only_segment();
 }
 
-/* From now on, this thread and its children get @action for @call. */
-static inline void forbid(int call, uint32_t action)
-{
-	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
-
-	CHECK_EQ(seccomp_rule_add(filter, action, call, 0), 0);
-	if (seccomp_load(filter))
-		SKIP("seccomp filters are not allowed here");
-	seccomp_release(filter);
-}
-
 #endif

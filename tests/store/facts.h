@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <glob.h>
+#include <seccomp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -117,6 +118,17 @@ static inline size_t file_size(const char *path)
 	struct stat st;
 
 	return stat(path, &st) ? 0 : (size_t)st.st_size;
+}
+
+/* From now on, this thread and its children get @action for @call. */
+static inline void forbid(int call, uint32_t action)
+{
+	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+
+	CHECK_EQ(seccomp_rule_add(filter, action, call, 0), 0);
+	if (seccomp_load(filter))
+		SKIP("seccomp filters are not allowed here");
+	seccomp_release(filter);
 }
 
 #endif

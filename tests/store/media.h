@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 
 #include "facts.h"
+#include "pool/pool.h"
 #include "store/area.h"
 
 #define IMAGE "image"
@@ -228,6 +229,16 @@ static inline int await(pid_t pid)
 	return WIFSTOPPED(status) ? -1 : shell_status(status);
 }
 
+#define IN_A_PROCESS(call)                  \
+	do {                                \
+		pid_t pid_ = fork_writer(); \
+		if (!pid_) {                \
+			call;               \
+			_exit(0);           \
+		}                           \
+		CHECK_EQ(await(pid_), 0);   \
+	} while (0)
+
 /* A process that has written the area, and is stopped. Once continued, it exits with @then(). */
 static inline pid_t frozen_writer(uint64_t id, uint64_t facts, int (*then)(void))
 {
@@ -274,6 +285,29 @@ static inline char *fingerprint(void)
 							 "cksum " IMAGE),
 			  0)
 		->out;
+}
+
+/* The whole arena is written too, which must not reach the store. */
+static inline void open_pool(const char *path, size_t chunks)
+{
+	void *fixed, *start;
+	size_t size;
+
+	CHECK_EQ(pool_open(path, MIB, chunks, &fixed), 0);
+	for (size_t i = 0; i < chunks; i++)
+		memset(pool_take(1), 0xff, CHUNK_SIZE);
+	start = pool_store(&size);
+	CHECK(start);
+	CHECK_EQ(site_in_memory(&site, path, start, size), 0);
+}
+
+static inline void check_pool_keeps_its_store(const char *path)
+{
+	IN_A_PROCESS(open_pool(path, 2); start_area(1, 0, 10000));
+	open_pool(path, 64);
+	CHECK_EQ(only_area().writer, WRITER_GONE);
+	CHECK_STR(only_area().manifest, "first");
+	check_area(1, 0, 10000);
 }
 
 #endif
