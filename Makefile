@@ -18,7 +18,7 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 OBJCOPY ?= objcopy
 
-PACKAGES := libpmemobj libpmem liburing libxxhash jansson libdw libssl libcrypto
+PACKAGES := libpmemobj libpmem liburing libxxhash jansson libdw libssl libcrypto blkid
 LIBS := -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES) 2>/dev/null) -pthread -lm
 DEFINES := -D_GNU_SOURCE -DFILCH_VERSION='"$(VERSION)"' -Ilib -Ilib/include -Imodule/include
 WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wformat=2 -Wwrite-strings $(WERROR)

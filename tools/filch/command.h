@@ -18,6 +18,7 @@ int command_sbatch_rank(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_clean(int argc, char **argv);
 int command_store(int argc, char **argv);
+int command_store_init(int argc, char **argv);
 int command_store_plan(int argc, char **argv);
 
 int print_help(void);

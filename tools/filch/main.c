@@ -19,6 +19,7 @@ static const struct command {
 	{ "output", command_output, "[--follow] JOB", "print a job's output" },
 	{ "jobs", command_jobs, "[--json]", "list your job folders" },
 	{ "clean", command_clean, "[--finished | JOB...]", "remove job folders" },
+	{ "store", command_store, "init [--force] DEVICE", "format a block device as a store" },
 	{ "store", command_store, "plan [--json] --store PATH...", "show where replicas would go" },
 	{ STEWARD, command_sbatch_steward, NULL, NULL },
 	{ RANK, command_sbatch_rank, NULL, NULL },
