@@ -27,13 +27,13 @@ needs() {
 			libseccomp-dev=library:libseccomp libopenblas-dev=library:openblas \
 			libbz2-dev=header:bzlib.h iproute2=program:ip openmpi-bin=program:mpirun \
 			slurm-client=program:sbatch slurmctld=daemon:slurmctld slurmd=daemon:slurmd \
-			munge=daemon:munged
+			munge=daemon:munged e2fsprogs=daemon:mkfs.ext4
 		;;
 	vm)
 		echo qemu-system-x86=program:qemu-system-x86_64 busybox-static=static:busybox \
 			kmod=program:kmod cpio=program:cpio xz-utils=program:xz socat=program:socat \
 			iproute2=program:ip ndctl=program:ndctl gcc-12=program:gcc-12 \
-			libelf-dev=library:libelf sparse=program:sparse
+			libelf-dev=library:libelf sparse=program:sparse dmsetup=daemon:dmsetup
 		;;
 	lint)
 		echo clang-format=program:clang-format clang-tidy=program:clang-tidy \

@@ -2,11 +2,10 @@
 #
 # gnuplot -c replicas.gp DATA PNG, where replicas.c has written DATA.
 
-set terminal pngcairo size 1000,760 font ",9"
+set terminal png size 1000,760 font "sans,9"
 set output ARG2
 
-array strategies = ["CCS: one store", "kRS: 3 random, synchronous", "ARS", \
-	"blind: as ARS, but random stores"]
+array strategies = ["CCS", "kRS, k = 3", "ARS", "blind ARS"]
 array measures = ["run time, times that without", "checkpoints readable, %", \
 	"SLA violation, %", "copies of a checkpoint"]
 array sweeps = ["processes", "checkpoints", "MB a process", "local traffic, %", \
@@ -21,7 +20,7 @@ set linetype 4 linecolor rgb "#009e73" linewidth 1 pointtype 6 dashtype 2
 set grid linecolor rgb "#dddddd" dashtype solid
 set border 3
 set tics nomirror
-set key at screen 0.5,0.99 center top vertical maxrows 1 Left reverse width -6
+set key at screen 0.5,0.99 center top vertical maxrows 1 Left reverse
 
 set multiplot layout 3,3 margins 0.07,0.98,0.07,0.93 spacing 0.08,0.09
 do for [panel = 1:|panel_measure|] {
