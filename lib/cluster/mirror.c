@@ -35,8 +35,9 @@ struct mirror {
 static NODE_STATE struct {
 	struct idmap held;
 	uint64_t heir, due_at;
-	uint64_t sent, copied; /* bytes since the copy began, and when it was whole */
-	bool begun, copying, said_last, handed_over;
+	uint64_t sent, copied;	 /* bytes since the copy began, and when it was whole */
+	unsigned int unanswered; /* batches with MIRROR_LAST */
+	bool begun, copying, said_last;
 } mirrors;
 
 static void drop_blocks(struct mirror *mirror, size_t from, size_t to)
@@ -76,7 +77,7 @@ void mirror_receive(struct peer *from, const struct message *message)
 	struct mirror *mirror = idmap_get(&mirrors.held, node_key(from->at.node));
 
 	if (message->kind == WIRE_MIRRORED) {
-		mirrors.handed_over |= from->at.node == mirrors.heir;
+		mirrors.unanswered -= from->at.node == mirrors.heir && mirrors.unanswered;
 		return;
 	}
 	if (!mirror) {
@@ -90,8 +91,12 @@ void mirror_receive(struct peer *from, const struct message *message)
 	keep_block(mirror, batch + 1, message->size - sizeof(*batch));
 	if (batch->flags & MIRROR_WHOLE)
 		drop_blocks(mirror, 0, mirror->copy_from);
-	if (batch->flags & MIRROR_LAST)
-		send_now(&from->at, &(struct message)HEAD(WIRE_MIRRORED, struct message), NULL, 0);
+	if (!(batch->flags & MIRROR_LAST))
+		return;
+	send_now(&from->at, &(struct message)HEAD(WIRE_MIRRORED, struct message), NULL, 0);
+	/* We may leave too before its going is announced, and must then pass these on. */
+	mirror_inherit(mirror->node, false);
+	mirrors.due_at = 0;
 }
 
 /* @tops gets the tasks that the node had from others. */
@@ -186,7 +191,7 @@ static void begin_copy(void)
 	archive_restart(SINK_MIRROR);
 	mirrors.sent = 0;
 	mirrors.copying = true;
-	mirrors.begun = mirrors.said_last = mirrors.handed_over = false;
+	mirrors.begun = mirrors.said_last = false;
 }
 
 /* Returns false once the heir has all. */
@@ -199,6 +204,7 @@ static bool send_batch(struct peer *heir)
 	while (used < FRAME_FULL && (size = archive_give(SINK_MIRROR, (char *)facts + used)))
 		used += ALIGN_UP(size, sizeof(uint64_t));
 	mirrors.sent += used;
+	mirrors.said_last &= !used;
 	if (!size && mirrors.copying) {
 		batch.flags |= MIRROR_WHOLE;
 		mirrors.copying = false;
@@ -207,6 +213,7 @@ static bool send_batch(struct peer *heir)
 	if (!size && cluster.standing == LEAVING && !mirrors.said_last) {
 		batch.flags |= MIRROR_LAST;
 		mirrors.said_last = true;
+		mirrors.unanswered++;
 	}
 	batch.head = (struct message){ WIRE_MIRROR, sizeof(batch) + used };
 	mirrors.begun = true;
@@ -231,6 +238,8 @@ uint64_t mirror_step(void)
 	    (!mirrors.copying &&
 	     mirrors.sent > 2 * MAX(archive_live(SINK_MIRROR), mirrors.copied) + SLACK))
 		begin_copy();
+	if (node != mirrors.heir)
+		mirrors.unanswered = 0;
 	mirrors.heir = node;
 	while (more && cluster.host->backlog(node) < BACKLOG_MAX)
 		more = send_batch(peer_of(node));
@@ -241,5 +250,5 @@ uint64_t mirror_step(void)
 
 bool mirror_handed_over(void)
 {
-	return roll.count < 2 || !cluster.ready || mirrors.handed_over;
+	return roll.count < 2 || !cluster.ready || (mirrors.said_last && !mirrors.unanswered);
 }
