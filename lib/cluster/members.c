@@ -243,8 +243,7 @@ static void disowned(struct peer *from, const struct wire_standing *standing)
 	}
 }
 
-/* A member says itself that it is gone. */
-static void take_word(uint64_t node, enum fate fate)
+void members_take_word(uint64_t node, enum fate fate)
 {
 	if (is_broker() ? roll_find(node) && node != cluster.self.node : is_watched(node))
 		give_up_on(node, fate);
@@ -253,7 +252,7 @@ static void take_word(uint64_t node, enum fate fate)
 void cluster_gasp(uint64_t node)
 {
 	if (cluster.standing != GONE)
-		take_word(node, DIED);
+		members_take_word(node, DIED);
 }
 
 void members_receive(struct peer *from, const struct message *message)
@@ -279,7 +278,7 @@ void members_receive(struct peer *from, const struct message *message)
 		disowned(from, (const void *)message);
 		break;
 	case WIRE_BYE:
-		take_word(from->at.node, LEFT);
+		members_take_word(from->at.node, LEFT);
 		break;
 	}
 }

@@ -44,6 +44,8 @@ struct peer *broker_peer(void);
 /* members.c: leases, announcements and takeovers. */
 void members_receive(struct peer *from, const struct message *message);
 void members_broke(uint64_t node);
+/* A member says itself that it is gone. */
+void members_take_word(uint64_t node, enum fate fate);
 uint64_t members_step(void);
 void members_admit(const struct endpoint *at);
 void members_send_standing(const struct endpoint *to, enum wire_kind kind, bool is_reply);

@@ -85,7 +85,7 @@ static void meet(struct peer *from, const struct wire_standing *other)
 
 	/* Our count is stale if it includes the other broker, as after we were frozen. */
 	if (roll_find(from->at.node)) {
-		cluster_gasp(from->at.node);
+		members_take_word(from->at.node, DIED);
 		return;
 	}
 	if (!outranks_us(other)) {
