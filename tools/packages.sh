@@ -16,10 +16,11 @@ needs() {
 			libpmemobj-dev=library:libpmemobj liburing-dev=library:liburing \
 			libxxhash-dev=library:libxxhash libjansson-dev=library:jansson \
 			libssl-dev=library:libssl libdw-dev=library:libdw nettle-dev=library:nettle \
-			libpng-dev=library:libpng libcsv-dev=header:csv.h
+			libpng-dev=library:libpng libcsv-dev=header:csv.h \
+			libpmem-dev=library:libpmem libblkid-dev=library:blkid
 		;;
 	demo) echo jq=program:jq ;;
-	bench) echo gnuplot-nox=program:gnuplot ;;
+	bench) echo gnuplot-nox=program:gnuplot fio=program:fio libsqlite3-dev=library:sqlite3 ;;
 	test)
 		# A static link takes -lbz2 from libdw.pc, yet libdw-dev does not depend on libbz2-dev.
 		echo g++=program:g++ clang=program:clang spin=program:spin \
