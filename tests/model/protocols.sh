@@ -52,10 +52,12 @@ breaks() {
 
 readonly WRONG='assertion violated' HANG='invalid end state'
 
-echo '1..16'
+echo '1..25'
 holds 'owner and keeper, with store buffers' keeper
 holds 'stealing, with the death of thief or victim' steal
 holds 'stealing, with a ring that moves on' steal -DOVERRUN -DDEATHS=0
+holds 'seats and chunks, with late writes' claim
+holds 'two jobs that want one volume' claim -DTWO_JOBS
 
 breaks "$WRONG" keeper -DNO_FENCE
 breaks "$WRONG" keeper -DRETURN_IGNORES_BARRIER
@@ -71,4 +73,12 @@ breaks "$HANG" steal -DTICKET_UNNAMED
 breaks "$HANG" steal -DDEATH_IGNORED
 breaks "$HANG" steal -DDEATH_RINGS_NO_BELL
 breaks "$HANG" steal -DLEGACY_FORGOTTEN
+
+breaks "$WRONG" claim -DNO_SECOND_CALL
+breaks "$WRONG" claim -DANY_HOST_REUSES
+breaks "$WRONG" claim -DNO_LOOK_FOR_RIVALS -DTWO_JOBS
+breaks "$WRONG" claim -DNO_LOOK_AT_CHUNKS
+breaks "$WRONG" claim -DRELEASE_FREES
+breaks "$WRONG" claim -DTOMB_IS_A_FENCE
+breaks "$WRONG" claim -DEXIT_IS_A_FENCE
 exit $failed
