@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #define ROUNDS_A_LEASE 4
+/* A newcomer sends no pulse until it has its view, which TCP may have to send several times. */
+#define LEASES_OF_GRACE 3
 /* Joins are announced together. A death is announced at once. */
 #define JOINS_GAP_NS (10 * MSEC)
 
@@ -86,6 +88,7 @@ void members_admit(const struct endpoint *at)
 		roll_add(at);
 		note_change(at, JOINED);
 	}
+	roll_find(at->node)->heard_at = cluster.now + LEASES_OF_GRACE * cluster.rules.lease_ns;
 	send_now(at, &charter, cluster.charter, cluster.charter_size);
 	send_view(at);
 }
@@ -316,7 +319,8 @@ static void excuse(uint64_t ns)
 	for (size_t i = 0; i < roll.count; i++) {
 		struct member *member = roll_find(roll.list[i].node);
 
-		member->heard_at = MIN(member->heard_at + ns, cluster.now);
+		if (member->heard_at < cluster.now)
+			member->heard_at = MIN(member->heard_at + ns, cluster.now);
 	}
 }
 

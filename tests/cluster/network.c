@@ -109,3 +109,18 @@ TEST(delay_and_loss_kill_nobody)
 	check_undisturbed(&all);
 	CHECK_EQ(leaf_runs().starts, LEAVES);
 }
+
+/* Its first pulse comes a round trip after its admission, and here that is more than a lease. */
+TEST(a_newcomers_lease_allows_for_a_slow_admission)
+{
+	struct wires *wires = wires_lay(2);
+	struct nodes all = { .argv = HALVES, .options = ARGV("--lease", "500ms") };
+
+	add_hosts(&all, 1);
+	all.host = wires_enter(1);
+	wires->delay_ns = 350 * MSEC;
+	nodes_add(&all, 1);
+	wires->delay_ns = 0;
+	busy_finish(&all);
+	check_undisturbed(&all);
+}
