@@ -281,8 +281,7 @@ void cluster_receive(const struct endpoint *from, const void *frame, size_t size
 		return;
 	peer = peer_at(from);
 	peer->heard_at = cluster.now;
-	/* One that still knocks never got its view: it must not be waited for as the next broker.
-	 */
+	/* One that still knocks never got its view, and could never take over as the broker. */
 	if (member && message->kind != WIRE_JOIN)
 		*member = (struct member){ member->at, cluster.now, false };
 	switch (message->kind) {

@@ -73,7 +73,7 @@ TEST(nodes_freeze)
 
 TEST(links_are_reset)
 {
-	CHECK(try_seeds("reset", SEEDS).counts.borrowed);
+	CHECK_GE(try_seeds("reset", SEEDS).breaks, SEEDS);
 }
 
 TEST(a_partition_heals)

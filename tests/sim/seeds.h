@@ -28,6 +28,7 @@ static inline struct outcome try_seeds(const char *name, uint64_t seeds)
 		struct outcome one = simulate(name, seed, 0);
 
 		sum.killed += one.killed;
+		sum.breaks += one.breaks;
 		sum.computed += one.computed;
 		sum.tree.work += one.tree.work;
 		counts_add(&sum.counts, &one.counts);

@@ -18,20 +18,20 @@ static struct outcome churn(enum orphans orphans, bool silent)
 	return outcome;
 }
 
-static void measure(const char *how, bool silent)
+static char *percent(const struct outcome *outcome)
 {
-	struct outcome inherit = churn(ORPHANS_INHERIT, silent);
-	struct outcome salvage = churn(ORPHANS_SALVAGE, silent);
-
-	report(xformat("1,000 simulated nodes, one %s a second", how),
-	       xformat("%.1f%%", 100 * efficiency(&inherit)),
-	       xformat(">= %g%%", 100 * EFFICIENCY_LEAST), efficiency(&inherit) >= EFFICIENCY_LEAST,
-	       xformat("with salvage %.1f%%; T1 %.0f s, Tinf %.2f s", 100 * efficiency(&salvage),
-		       (double)inherit.tree.work / SEC, (double)inherit.tree.span / SEC));
+	return xformat("%.1f%%", 100 * efficiency(outcome));
 }
 
 void row_sim(void)
 {
-	measure("killed", false);
-	measure("silent", true);
+	struct outcome inherit = churn(ORPHANS_INHERIT, false);
+	struct outcome salvage = churn(ORPHANS_SALVAGE, false);
+	struct outcome silent = churn(ORPHANS_INHERIT, true);
+
+	report("1,000 simulated nodes, one dies a second", percent(&inherit),
+	       xformat(">= %g%%", 100 * EFFICIENCY_LEAST), efficiency(&inherit) >= EFFICIENCY_LEAST,
+	       xformat("salvage %s; inherit with silent deaths %s; T1 %.0f s, Tinf %.2f s",
+		       percent(&salvage), percent(&silent), (double)inherit.tree.work / SEC,
+		       (double)inherit.tree.span / SEC));
 }

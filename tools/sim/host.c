@@ -184,7 +184,7 @@ struct host *host_start(const struct host *former)
 	world.hosts = xgrow(world.hosts, world.count, &world.room, sizeof(void *));
 	world.hosts[world.count++] = host;
 	world.live++;
-	world.outcome.started++;
+	world.outcome.started += !world.outcome.took;
 	add_capacity(host, -1);
 	trace(host, "starts");
 	host_enter(host);

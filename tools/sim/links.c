@@ -284,6 +284,7 @@ static void deliver(const struct packet *packet)
 		return;
 	}
 	trace(world.here, "loses its link to %u", from);
+	world.outcome.breaks += !world.outcome.took;
 	links_drop(end->peer.node);
 	cluster_broke(end->named ? end->peer.node : 0);
 }

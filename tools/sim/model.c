@@ -245,8 +245,10 @@ void model_kill(struct model *model)
 	model->starving = false;
 	model->shelved = 0;
 	timer_cancel(&model->timer);
-	while (!TAILQ_EMPTY(&model->strands))
-		strand_end(model, TAILQ_FIRST(&model->strands));
+	for (struct strand *strand = TAILQ_FIRST(&model->strands), *next; strand; strand = next) {
+		next = TAILQ_NEXT(strand, link);
+		strand_end(model, strand);
+	}
 	idmap_clear(&model->expected);
 	host_ring(model->host);
 }

@@ -53,10 +53,10 @@ struct outcome {
 	uint64_t took;	      /* until a lead had the last answer */
 	double capacity;      /* the work that the live nodes could have done in that time */
 	uint64_t computed;    /* and what they did, with repeats */
-	uint64_t started, killed;
-	struct cluster_counts counts; /* of all nodes */
-	uint64_t broker_messages;     /* sent by the nodes that led */
-	uint64_t most_messages;	      /* by any other */
+	uint64_t started, killed, breaks; /* nodes, nodes and links, in that time */
+	struct cluster_counts counts;	  /* of all nodes */
+	uint64_t broker_messages;	  /* sent by the nodes that led */
+	uint64_t most_messages;		  /* by any other */
 	uint64_t most_steals, most_table_bytes;
 	uint64_t digest; /* of every frame, and its time */
 };
