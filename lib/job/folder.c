@@ -232,6 +232,20 @@ json_t *folder_read_json(int dir, const char *name)
 	return json;
 }
 
+/* Not dprintf(): an fflush(NULL) in another thread, or in a fork, writes its buffer again. */
+static bool write_text(int fd, const char *text)
+{
+	for (size_t left = strlen(text); left;) {
+		ssize_t done = TEMP_FAILURE_RETRY(write(fd, text, left));
+
+		if (done < 0)
+			return false;
+		text += done;
+		left -= (size_t)done;
+	}
+	return true;
+}
+
 int folder_write(int dir, const char *name, const char *text, bool durable)
 {
 	char draft[NAME_MAX];
@@ -245,7 +259,7 @@ int folder_write(int dir, const char *name, const char *text, bool durable)
 	fd = openat(dir, draft, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0600);
 	if (fd < 0)
 		return -errno;
-	if (dprintf(fd, "%s", text) < 0 || (durable && fdatasync(fd)))
+	if (!write_text(fd, text) || (durable && fdatasync(fd)))
 		err = -errno;
 	if (close(fd) && !err)
 		err = -errno;
