@@ -15,6 +15,8 @@
 
 #define JOB_LOCK "filch.lock"
 #define JOB_BULLETIN "cluster.json"
+/* A site for other nodes' replicas. */
+#define JOB_GUESTS "replicas"
 #define JOB_SECRET "cluster.secret"
 #define JOB_NODES "nodes"
 /* The copy of the output, and how the name of a lead's draft of it starts. */

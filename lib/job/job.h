@@ -133,6 +133,13 @@ struct member_status {
 	pid_t lease_agent;
 };
 
+/* A store that has a replica of this node's facts, or has been lost. */
+struct store_status {
+	const char *name, *role;
+	bool whole;
+	pid_t agent; /* not above 0 unless it is on this node */
+};
+
 struct job_status {
 	const struct member_status *member; /* NULL outside a cluster */
 	enum job_state state;
@@ -142,6 +149,9 @@ struct job_status {
 	struct job_counts counts;
 	unsigned int nr_workers; /* 0 between two runs */
 	const struct worker_status *workers;
+	const struct store_status *stores;
+	size_t nr_stores;
+	double reliability; /* that they give now */
 };
 
 /* The text of JOB_STATUS, to be freed. */

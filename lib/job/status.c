@@ -61,6 +61,19 @@ static json_t *pid_json(pid_t pid)
 	return pid > 0 ? json_integer(pid) : json_null();
 }
 
+static json_t *stores_json(const struct job_status *status)
+{
+	json_t *stores = json_array();
+
+	for (const struct store_status *store = status->stores;
+	     store < status->stores + status->nr_stores; store++)
+		json_array_append_new(stores,
+				      json_pack("{so ss sb so}", "name", bytes_to_json(store->name),
+						"role", store->role, "whole", store->whole, "agent",
+						pid_json(store->agent)));
+	return stores;
+}
+
 static json_t *node_json(const struct job_status *status)
 {
 	const struct member_status *member = status->member;
@@ -68,6 +81,9 @@ static json_t *node_json(const struct job_status *status)
 		json_pack("{si so ss}", "pid", status->driver, "agent", pid_json(status->agent),
 			  "detector", status->has_module ? "module" : "pidfd");
 
+	if (status->nr_stores)
+		json_object_update_new(json, json_pack("{so sf}", "stores", stores_json(status),
+						       "reliability", status->reliability));
 	if (member)
 		json_object_update_new(
 			json,

@@ -20,6 +20,7 @@
 #include "node/dock.h"
 #include "node/kernel.h"
 #include "node/lease.h"
+#include "node/lodging.h"
 #include "node/node.h"
 #include "node/venue.h"
 #include "recovery/blobs.h"
@@ -94,12 +95,19 @@ static uint64_t fence(void)
 	for (unsigned int seat = 0; seat < board.nr_seats; seat++)
 		crew_kill(seat);
 	net_rename(id);
+	lodging_unlink(0);
 	if (cluster.standing == FENCED)
 		say("the other nodes have gone on without this one, after epoch %" PRIu64
 		    "; %s its workers, and it joins again",
 		    cluster_epoch().count,
 		    kernel_fd() < 0 ? "it has ended" : "the kernel has fenced");
 	return id;
+}
+
+static void drop(uint64_t id)
+{
+	net_drop(id);
+	lodging_unlink(id);
 }
 
 static void catch_up(void)
@@ -143,7 +151,7 @@ static void lost(const struct endpoint *member, size_t left)
 static const struct cluster_host host = {
 	.send = net_send,
 	.backlog = net_backlog,
-	.drop = net_drop,
+	.drop = drop,
 	.fence = fence,
 	.catch_up = catch_up,
 	.hungry_from = dock_hungry_from,
@@ -162,7 +170,8 @@ static const struct cluster_host host = {
 static void on_frame(const struct endpoint *from, const void *frame, size_t size)
 {
 	abroad.answered = true;
-	cluster_receive(from, frame, size);
+	if (!lodging_receive(from, frame, size))
+		cluster_receive(from, frame, size);
 }
 
 static void on_break(const struct endpoint *peer, enum link_end how, const char *why)
@@ -173,6 +182,8 @@ static void on_break(const struct endpoint *peer, enum link_end how, const char 
 		abroad.failures++;
 		abroad.refused = how == LINK_REFUSED;
 	}
+	if (peer->node)
+		lodging_unlink(peer->node);
 	cluster_broke(peer->node);
 }
 
@@ -237,6 +248,8 @@ static uint64_t step(void)
 		due = cluster_step();
 	} while (node.working && hub_questions() && ++rounds < ROUNDS_MAX);
 	again = dock_step();
+	due = MIN(due, again);
+	again = lodging_step();
 	if (node.working)
 		exchange_flush();
 	net_flush();
@@ -377,5 +390,6 @@ void abroad_detach(void)
 	abroad.open = false;
 	close(abroad.wake_main);
 	net_detach();
+	lodging_detach();
 	lease_detach();
 }

@@ -8,7 +8,9 @@
 
 #include "cluster/cluster.h"
 #include "node/abroad.h"
+#include "node/lodging.h"
 #include "node/node.h"
+#include "node/saver.h"
 #include "node/transcript.h"
 #include "node/venue.h"
 #include "recovery/show.h"
@@ -281,11 +283,14 @@ void accord_part(int status)
 {
 	uint64_t moved = 0, until = 0;
 
+	/* Our replicas on other nodes get the last facts while we are a member. */
+	if (!accord.concluded && cluster.standing == MEMBER && node.saving)
+		saver_flush(stop_time_left() / 2);
 	if (accord.concluded)
 		cluster_dissolve(status);
 	else if (cluster.standing < LEAVING)
 		cluster_leave();
-	while (cluster.standing != GONE || net_backlog(0)) {
+	while (cluster.standing != GONE || net_backlog(0) || lodging_busy()) {
 		if (!until || moved != cluster.counts.blob_bytes)
 			until = now_ns() + PARTING_NS;
 		moved = cluster.counts.blob_bytes;

@@ -6,10 +6,12 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
+#include "job/folder.h"
 #include "node/agent_files.h"
 #include "node/agent_wire.h"
-#include "store/writer.h"
+#include "store/area.h"
 
 /* The least time between two commits, and two statuses. After a lull, neither waits. */
 #define COMMIT_GAP (100 * MSEC)
@@ -27,7 +29,9 @@ enum manifest_state {
 static struct {
 	int dir, socket;
 	struct disk disk;
-	struct writer writer;
+	const struct agent_setup *setup;
+	struct area area; /* in the job folder, only its writer is used */
+	uint64_t area_id; /* 0 unless one is open */
 	enum manifest_state manifest;
 	struct byte_queue orders;
 	struct byte_queue status; /* empty once written */
@@ -37,12 +41,23 @@ static struct {
 	uint64_t commit_at, status_at;
 } agent;
 
+static bool at_site(void)
+{
+	return agent.setup->site.path;
+}
+
+static bool has_writer(void)
+{
+	return !at_site() || agent.area_id;
+}
+
 /* Returns whether @err is 0. If not, the segment is given up until the driver retries. */
 static bool succeeded(int err, bool in_manifest)
 {
 	if (!err)
 		return true;
-	writer_drop(&agent.writer);
+	if (has_writer())
+		writer_drop(&agent.area.writer);
 	agent.report.error = -err;
 	agent.report.in_manifest = in_manifest;
 	agent.report_due = true;
@@ -65,32 +80,67 @@ static bool secure_manifest(void)
 
 static void commit(void)
 {
-	if (succeeded(writer_commit(&agent.writer), false)) {
+	if (succeeded(has_writer() ? writer_commit(&agent.area.writer) : 0, false)) {
 		agent.report.position = agent.position;
 		agent.report.bytes = agent.bytes;
 		agent.report_due = true;
 		agent.commit_due = false;
 	}
-	agent.commit_at = now_ns() + COMMIT_GAP;
+	agent.commit_at = now_ns() + (agent.setup->hasty ? 0 : COMMIT_GAP);
+}
+
+static void close_area(void)
+{
+	if (agent.area_id)
+		area_close(&agent.area);
+	agent.area_id = 0;
+}
+
+static void open_area(uint64_t id)
+{
+	const struct agent_setup *setup = agent.setup;
+
+	close_area();
+	if (agent.dir >= 0)
+		mkdirat(agent.dir, JOB_GUESTS, 0700);
+	if (succeeded(area_open(&agent.area, &setup->site, &agent.disk, setup->job.key, id), false))
+		agent.area_id = id;
+}
+
+/* An area that stays costs room, until a later start removes it. */
+static void retire_area(uint64_t id)
+{
+	if (id == agent.area_id)
+		close_area();
+	site_retire(&agent.setup->site, agent.setup->job.key, id);
 }
 
 static void store_order(const struct order *order)
 {
 	agent.commit_due = true;
 	switch (order->kind) {
+	case ORDER_AREA:
+		open_area(*(const uint64_t *)(order + 1));
+		break;
+	case ORDER_RETIRE:
+		retire_area(*(const uint64_t *)(order + 1));
+		break;
 	case ORDER_BEGIN:
-		if (secure_manifest())
-			succeeded(writer_begin(&agent.writer), false);
+		if (at_site() || secure_manifest())
+			succeeded(writer_begin(&agent.area.writer), false);
 		break;
 	case ORDER_FACT:
 		agent.bytes += record_size(order->size);
-		succeeded(writer_add(&agent.writer, order + 1, order->size), false);
+		succeeded(writer_add(&agent.area.writer, order + 1, order->size), false);
 		break;
 	case ORDER_WHOLE:
-		writer_whole(&agent.writer);
+		writer_whole(&agent.area.writer);
 		break;
 	case ORDER_MANIFEST:
-		succeeded(manifest_replace(&agent.disk, agent.dir, order + 1, order->size), true);
+		succeeded(at_site() ?
+				  area_manifest(&agent.area, order + 1, order->size) :
+				  manifest_replace(&agent.disk, agent.dir, order + 1, order->size),
+			  true);
 		break;
 	}
 }
@@ -166,6 +216,7 @@ static void wind_up(void)
 {
 	if (agent.commit_due)
 		commit();
+	close_area();
 	if (agent.status.tail)
 		write_status();
 	if (agent.status.tail)
@@ -177,19 +228,26 @@ static void wind_up(void)
 	}
 }
 
-void agent_serve(const struct agent_setup *setup, int socket)
+static void open_folder(const struct agent_setup *setup)
 {
 	const struct job *job = &setup->job;
 
-	agent.dir = job->dir;
-	agent.socket = socket;
-	disk_open(&agent.disk, !setup->no_ring);
-	writer_init(&agent.writer, &agent.disk, job->dir, job->key);
+	writer_init(&agent.area.writer, &agent.disk, job->dir, job->key);
 	/* A new job's manifest is synced now, so that a short job need not wait at its exit. */
 	if (setup->successor)
 		agent.manifest = MANIFEST_DOUBTFUL;
 	else if (!job->resumed)
 		secure_manifest();
+}
+
+void agent_serve(const struct agent_setup *setup, int socket)
+{
+	agent.setup = setup;
+	agent.dir = setup->job.dir;
+	agent.socket = socket;
+	disk_open(&agent.disk, !setup->no_ring);
+	if (!at_site())
+		open_folder(setup);
 	while (read_orders()) {
 		if (agent.commit_due && now_ns() >= agent.commit_at)
 			commit();

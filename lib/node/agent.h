@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * The agent: the process that writes to the job folder, so that the driver never waits for it.
+ * The agent: the process that writes to the job folder, or to one other store, so that the driver
+ * never waits for it.
  *
  * It is cloned without fork(), which would run the user's atfork handlers and show it to the
  * user's wait() and SIGCHLD. So it may inherit a lock that another thread of the driver held,
@@ -10,11 +11,14 @@
 #define NODE_AGENT_H
 
 #include "job/job.h"
+#include "store/site.h"
 
 struct agent_setup {
-	struct job job;
-	bool no_ring;	/* trying io_uring has killed an agent */
-	bool successor; /* an earlier agent may have met an error that is reported only once */
+	struct job job;	  /* its folder is -1 unless the agent needs that */
+	struct site site; /* to write to in place of the job folder, if it has a path */
+	bool hasty;	  /* commit without waiting for more: the medium is memory */
+	bool no_ring;	  /* trying io_uring has killed an agent */
+	bool successor;	  /* an earlier agent may have met an error that is reported only once */
 };
 
 /*

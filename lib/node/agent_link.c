@@ -19,17 +19,24 @@ static void close_socket(struct agent_link *link)
 	link->socket = -1;
 }
 
-int link_open(struct agent_link *link, const struct agent_setup *setup)
+void link_adopt(struct agent_link *link, int socket)
 {
-	pid_t pid;
-
 	close_socket(link);
-	pid = agent_spawn(setup, &link->socket);
-	if (pid < 0)
-		return pid;
-	link->pid = pid;
+	link->socket = socket;
+	link->pid = AGENT_ABROAD;
 	link->position = 0;
 	queue_consume(&link->out, queue_length(&link->out));
+}
+
+int link_open(struct agent_link *link, const struct agent_setup *setup)
+{
+	int socket;
+	pid_t pid = agent_spawn(setup, &socket);
+
+	if (pid < 0)
+		return pid;
+	link_adopt(link, socket);
+	link->pid = pid;
 	return 0;
 }
 
@@ -88,7 +95,9 @@ bool link_reap(struct agent_link *link)
 	/* If another wait took the agent first, its end is unknown: take it for a kill. */
 	int status = SIGKILL;
 
-	if (link->pid && waitpid(link->pid, &status, WNOHANG | __WALL)) {
+	if (link->pid == AGENT_ABROAD ?
+		    link->socket < 0 :
+		    link->pid && waitpid(link->pid, &status, WNOHANG | __WALL)) {
 		link->pid = 0;
 		link->wait_status = status;
 	}
@@ -122,6 +131,8 @@ bool link_close(struct agent_link *link, uint64_t deadline, struct agent_report 
 {
 	bool gone;
 
+	if (link->pid == AGENT_ABROAD)
+		close_socket(link);
 	shutdown(link->socket, SHUT_WR);
 	gone = await_exit(link, deadline, report);
 	if (!gone) {

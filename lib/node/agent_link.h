@@ -8,8 +8,10 @@
 #include "node/agent.h"
 #include "node/agent_wire.h"
 
+#define AGENT_ABROAD (-1)
+
 struct agent_link {
-	pid_t pid;	 /* 0 once reaped */
+	pid_t pid;	 /* 0 once reaped, and AGENT_ABROAD for one on another node */
 	int socket;	 /* -1 once the stream has ended */
 	int wait_status; /* once reaped */
 	struct byte_queue out;
@@ -18,6 +20,9 @@ struct agent_link {
 
 /* Start an agent. Returns 0 or -errno. */
 int link_open(struct agent_link *link, const struct agent_setup *setup);
+
+/* Take @socket, behind which another node starts an agent. */
+void link_adopt(struct agent_link *link, int socket);
 
 /* Room for the body of the next order; link_push() queues that order. */
 void *link_body(struct agent_link *link, size_t room);

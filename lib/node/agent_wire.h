@@ -13,6 +13,9 @@ enum order_kind {
 	ORDER_MANIFEST,
 	ORDER_STATUS,
 	ORDER_RETRY, /* from a failure until this, all orders but ORDER_STATUS are dropped */
+	/* For a site. Their body is an area's id. */
+	ORDER_AREA,   /* close the open area, and make this one */
+	ORDER_RETIRE, /* remove it, if that can be done */
 };
 
 /* The body follows, padded to keep the next order aligned. */

@@ -21,14 +21,14 @@
 
 enum {
 	POLL_DOORBELL,
-	POLL_SAVER,
 	POLL_OUTPUT,
 	POLL_KERNEL,
 	POLL_CREW
 };
 
 static struct {
-	struct pollfd fds[POLL_CREW + WORKERS_MAX];
+	struct pollfd fds[POLL_CREW + WORKERS_MAX + SAVER_FEEDS_MAX];
+	nfds_t savers, count; /* where the feeds' descriptors start, and end */
 	uint64_t next_tick, ticks;
 	unsigned int still; /* for how many ticks nothing has moved */
 } loop;
@@ -37,7 +37,7 @@ static void wait_for_news(void)
 {
 	uint64_t now = now_ns();
 	struct timespec limit = { 0, now < loop.next_tick ? (long)(loop.next_tick - now) : 0 };
-	nfds_t count = POLL_CREW + (node.working ? board.nr_seats : 0);
+
 	eventfd_t rings;
 
 	for (int i = 0; i < POLL_CREW; i++)
@@ -47,14 +47,15 @@ static void wait_for_news(void)
 		loop.fds[POLL_KERNEL] = (struct pollfd){ .fd = kernel_fd(), .events = POLLIN };
 		crew_pollfds(loop.fds + POLL_CREW);
 	}
+	loop.count = loop.savers = POLL_CREW + (node.working ? board.nr_seats : 0);
 	if (node.saving)
-		saver_pollfd(&loop.fds[POLL_SAVER]);
+		loop.count += saver_pollfds(loop.fds + loop.savers);
 	output_pollfd(&loop.fds[POLL_OUTPUT]);
 	if (node.opt.cluster) {
-		abroad_poll(loop.fds, count, (uint64_t)limit.tv_nsec);
+		abroad_poll(loop.fds, loop.count, (uint64_t)limit.tv_nsec);
 		return;
 	}
-	ppoll(loop.fds, count, &limit, NULL);
+	ppoll(loop.fds, loop.count, &limit, NULL);
 	if (loop.fds[POLL_DOORBELL].revents)
 		eventfd_read(board.doorbell, &rings);
 }
@@ -78,12 +79,20 @@ static void stop_work(void)
 	fork_restore();
 }
 
+static bool saver_is_ready(void)
+{
+	for (nfds_t i = loop.savers; i < loop.count; i++)
+		if (loop.fds[i].revents)
+			return true;
+	return false;
+}
+
 static void step_saver(uint64_t now)
 {
-	struct saver_state before = *saver_state();
+	uint64_t before = saver_state()->shape;
 
 	saver_step(now);
-	if (before.agent != saver_state()->agent || before.protected != saver_state()->protected)
+	if (before != saver_state()->shape)
 		report_status(JOB_RUNNING);
 }
 
@@ -189,7 +198,7 @@ static void step(void)
 		heap_trim();
 		report_status(JOB_RUNNING);
 	}
-	if (node.saving && (tick || loop.fds[POLL_SAVER].revents))
+	if (node.saving && (tick || saver_is_ready()))
 		step_saver(now);
 }
 

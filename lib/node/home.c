@@ -9,7 +9,7 @@
 #include "job/annex.h"
 #include "node/node.h"
 #include "node/redo.h"
-#include "node/saver.h"
+#include "node/replicas.h"
 #include "recovery/archive.h"
 
 /* How long the start waits for its copy of the annexes. After that they stay, until the next. */
@@ -73,7 +73,7 @@ static void take_over_annexes(void)
 
 static int move_in(void)
 {
-	static const struct fact_source source = { archive_next, archive_rewind, archive_bytes };
+
 	int status = load();
 
 	if (status)
@@ -82,8 +82,7 @@ static int move_in(void)
 		return failure_recall() ?
 			       0 :
 			       refuse(EX_DATAERR, "%s has no failed task to replay", node.job.path);
-	status = saver_start(&node.job, &source);
-	node.saving = !status;
+	status = replicas_start(NULL, NULL, 0);
 	if (!status)
 		take_over_annexes();
 	return status;

@@ -6,7 +6,7 @@
 #include "node/home.h"
 #include "node/kernel.h"
 #include "node/node.h"
-#include "node/saver.h"
+#include "node/replicas.h"
 #include "recovery/hub.h"
 
 static struct job_counts count(void)
@@ -19,7 +19,7 @@ static struct job_counts count(void)
 		counts.reused += board.seats[i].reused;
 		counts.reused_ns += board.seats[i].reused_ns;
 	}
-	if (node.opt.job && !node.opt.replay) {
+	if (!node.opt.replay) {
 		counts.bytes_stored = saver_state()->bytes_stored;
 		counts.failures += saver_state()->agent_deaths;
 	}
@@ -29,9 +29,13 @@ static struct job_counts count(void)
 void report_status(enum job_state state)
 {
 	static struct worker_status workers[WORKERS_MAX];
+	const struct store_status *stores;
+	double reliability;
+	size_t nr_stores;
 
 	if (!node.saving)
 		return;
+	stores = replicas_status(&nr_stores, &reliability);
 	saver_status(job_status_text(&(struct job_status){
 		.member = node.opt.cluster ? &home_member : NULL,
 		.state = state,
@@ -42,6 +46,9 @@ void report_status(enum job_state state)
 		.counts = count(),
 		.nr_workers = crew_list(workers),
 		.workers = workers,
+		.stores = stores,
+		.nr_stores = nr_stores,
+		.reliability = reliability,
 	}));
 }
 

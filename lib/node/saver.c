@@ -1,273 +1,34 @@
 // SPDX-License-Identifier: MIT
-/* When facts are pulled, when the store is rewritten, and what a failure leads to. */
 #include "node/saver.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
+#include <sys/param.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "node/agent_link.h"
-#include "node/saver_health.h"
-#include "store/format.h"
-
-/* Most facts are retired sooner than this, and so are never written. */
-#define PULL_PERIOD (150 * MSEC)
-#define BATCH (128 * KIB)
-#define BATCHES_A_STEP 8
-
-/* Garbage that is not worth a rewrite: as the job goes, and at its end. */
-#define SLACK (16 * KIB)
-#define FINAL_SLACK (4 * KIB)
-
-#define RETRY_MIN (100 * MSEC)
-#define RETRY_MAX (2 * SEC)
-#define PROMPT_RESTARTS 3
+#define STALL_NS (2 * SEC)
 #define FINISH_TRIES 3
-
-enum phase {
-	UNOPENED, /* what was loaded is still all there is */
-	COPYING,  /* the source was rewound, and has not run dry since */
-	APPENDING,
-	FAILED, /* nothing is pulled until retry_at */
-};
+/* At the end, a store that takes longer is left behind if another has it all. */
+#define STRAGGLER_NS (1500 * MSEC)
 
 static struct {
-	struct agent_setup setup;
-	struct health health;
-	struct fact_source source;
-	struct saver_state state;
-	struct agent_link link;
+	struct feed *feeds[SAVER_FEEDS_MAX], *folder;
+	size_t count;
+	struct agent_link *parting; /* agents of removed feeds, to be reaped */
+	size_t nr_parting, room;
 	pid_t driver; /* 0 outside saver_start() and saver_finish() */
-	enum phase phase;
-	bool pulling;
-	uint64_t pull_at, retry_at, backoff;
-	unsigned int deaths; /* since the last commit */
+	struct saver_state past, state;
+	void (*tend)(uint64_t now);
+	void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns);
+} saver;
 
-	uint64_t slack;
-	uint64_t stored;		      /* the sizes of the facts in the segment */
-	uint64_t copied, copied_live;	      /* stored and live bytes, when the copy was whole */
-	uint64_t bytes_before, bytes_durable; /* state.bytes_stored at the retry, and since */
+#define for_each_feed(feed) \
+	for (size_t at_ = 0; at_ < saver.count && ((feed) = saver.feeds[at_]); at_++)
 
-	char *manifest, *status; /* the newest texts, kept for the next agent */
-	bool manifest_due, status_due;
-} saver = { .link.socket = -1 };
-
-static void give_up_segment(void)
+static struct feed *enlist(const struct feed *model)
 {
-	saver.phase = FAILED;
-	saver.pulling = false;
-	saver.state.bytes_stored = saver.bytes_before + saver.bytes_durable;
-}
-
-static void fail(const char *what, const char *why)
-{
-	health_lose(&saver.health, what, why);
-	give_up_segment();
-	saver.retry_at = now_ns() + saver.backoff;
-	saver.backoff = saver.backoff < RETRY_MAX / 2 ? 2 * saver.backoff : RETRY_MAX;
-}
-
-static void take_report(const struct agent_report *report)
-{
-	saver.bytes_durable = report->bytes;
-	if (report->error) {
-		fail(report->in_manifest ? "cannot write " JOB_MANIFEST : "cannot write a segment",
-		     strerror(report->error));
-	} else if (health_commit(&saver.health, report->position)) {
-		saver.backoff = RETRY_MIN;
-		saver.deaths = 0;
-	}
-}
-
-static void agent_died(void)
-{
-	int status = saver.link.wait_status;
-	const char *why = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "Exited";
-
-	saver.state.agent = 0;
-	saver.state.agent_deaths++;
-	/* Some sandboxes kill for io_uring, where most refuse it. */
-	if (WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS)
-		saver.setup.no_ring = true;
-	if (++saver.deaths > PROMPT_RESTARTS) {
-		fail("the agent keeps dying", why);
-		return;
-	}
-	give_up_segment();
-	saver.retry_at = 0;
-}
-
-/* The next agent starts only once this one is reaped, and so can rename and delete no more. */
-static void hear_agent(void)
-{
-	struct agent_report report;
-
-	while (link_receive(&saver.link, &report))
-		take_report(&report);
-	if (saver.state.agent && (saver.link.socket < 0 || saver.pulling) && link_reap(&saver.link))
-		agent_died();
-}
-
-static void push(enum order_kind kind, size_t size)
-{
-	link_push(&saver.link, kind, size);
-	saver.health.needed = saver.link.position;
-}
-
-static void push_manifest(void)
-{
-	char *text = job_manifest_update();
-
-	if (text) {
-		free(saver.manifest);
-		saver.manifest = text;
-	} else if (!saver.manifest_due || !saver.manifest) {
-		return;
-	}
-	link_push_text(&saver.link, ORDER_MANIFEST, saver.manifest);
-	saver.health.needed = saver.link.position;
-	saver.manifest_due = false;
-}
-
-static void begin_copy(void)
-{
-	push(ORDER_BEGIN, 0);
-	saver.source.rewind();
-	saver.phase = COPYING;
-	saver.pulling = true;
-	saver.stored = 0;
-}
-
-static void end_copy(void)
-{
-	push(ORDER_WHOLE, 0);
-	saver.phase = APPENDING;
-	saver.copied = saver.stored;
-	saver.copied_live = saver.source.live_bytes();
-	health_copied(&saver.health);
-}
-
-static int start_agent(void)
-{
-	int err = link_open(&saver.link, &saver.setup);
-
-	saver.state.agent = saver.link.pid;
-	saver.status_due = saver.status;
-	saver.setup.successor = true;
-	return err;
-}
-
-static void retry(void)
-{
-	int err = saver.state.agent ? 0 : start_agent();
-
-	if (err) {
-		fail("cannot start the agent", strerror(-err));
-		return;
-	}
-	if (!link_send(&saver.link))
-		return;
-	saver.bytes_before = saver.state.bytes_stored;
-	saver.bytes_durable = 0;
-	health_doubt(&saver.health);
-	saver.manifest_due = true;
-	push(ORDER_RETRY, 0);
-	push_manifest();
-	begin_copy();
-}
-
-static bool is_wasteful(uint64_t stored)
-{
-	uint64_t live = saver.source.live_bytes();
-
-	/* Something must have changed since the last copy, or a low estimate would copy forever. */
-	return stored > 2 * live + saver.slack &&
-	       (stored > saver.copied + saver.copied / 4 || live < saver.copied_live / 4 * 3);
-}
-
-/* A job that learns nothing new leaves a sound store alone. The rewind brings this fact back. */
-static bool needs_segment(void)
-{
-	struct store_summary loaded = store_last_load();
-
-	return loaded.untidy || is_wasteful(loaded.bytes) ||
-	       saver.source.next(link_body(&saver.link, SAVER_FACT_MAX));
-}
-
-/* Returns false when the source has run dry. */
-static bool pull_facts(void)
-{
-	while (queue_length(&saver.link.out) < BATCH) {
-		size_t size = saver.source.next(link_body(&saver.link, SAVER_FACT_MAX));
-
-		if (!size)
-			return false;
-		push(ORDER_FACT, size);
-		saver.stored += size;
-		saver.state.bytes_stored += record_size(size);
-	}
-	return true;
-}
-
-/* New facts go to the old segment before a rewrite, so that they do not wait for it. */
-static void pull_batch(void)
-{
-	push_manifest();
-	if (saver.phase == UNOPENED && needs_segment())
-		begin_copy();
-	if (saver.phase != UNOPENED && pull_facts())
-		return;
-	saver.pulling = false;
-	if (saver.phase == COPYING)
-		end_copy();
-	else if (saver.phase == APPENDING && is_wasteful(saver.stored))
-		begin_copy();
-}
-
-static void want_facts(uint64_t now)
-{
-	saver.pulling = saver.phase != FAILED;
-	saver.pull_at = now + PULL_PERIOD;
-}
-
-static bool is_connected(void)
-{
-	return saver.state.agent && saver.link.socket >= 0;
-}
-
-static bool has_more(void)
-{
-	return is_connected() &&
-	       (saver.pulling || saver.status_due || queue_length(&saver.link.out));
-}
-
-/* Orders are queued only once the last ones are sent, which bounds the queue. */
-static void send_orders(void)
-{
-	for (int i = 0; link_send(&saver.link) && i < BATCHES_A_STEP && has_more(); i++) {
-		if (saver.pulling)
-			pull_batch();
-		if (saver.status_due)
-			link_push_text(&saver.link, ORDER_STATUS, saver.status);
-		saver.status_due = false;
-	}
-}
-
-void saver_step(uint64_t now)
-{
-	if (!saver.driver)
-		return;
-	if (now >= saver.pull_at)
-		want_facts(now);
-	hear_agent();
-	if (saver.phase != FAILED)
-		health_check(&saver.health, now);
-	else if (now >= saver.retry_at)
-		retry();
-	if (is_connected())
-		send_orders();
+	return saver.feeds[saver.count++] = xmemdup(model, sizeof(*model));
 }
 
 int saver_start(const struct job *job, const struct fact_source *source)
@@ -275,38 +36,113 @@ int saver_start(const struct job *job, const struct fact_source *source)
 	int err;
 
 	saver_detach();
-	saver.setup.job = *job;
-	saver.health.path = job->path;
-	saver.source = *source;
+	if (job->dir < 0) {
+		saver.driver = getpid();
+		return 0;
+	}
 	inputs_pause();
 	err = store_probe(job->dir);
 	inputs_resume();
 	if (err)
 		return refuse(EX_IOERR, "cannot write to %s: %s; mend that, or name another folder",
 			      job->path, strerror(-err));
-	err = start_agent();
+	saver.folder =
+		enlist(&(struct feed){ .setup.job = *job,
+				       .source = source,
+				       .sink = SINK_STORE,
+				       .period_ns = FEED_PERIOD_NS,
+				       .health = { .path = job->path, .stall_ns = STALL_NS } });
+	err = feed_start(saver.folder);
 	if (err)
 		return refuse(EX_OSERR, "cannot start the agent for %s: %s; see ulimit -u and -n",
 			      job->path, strerror(-err));
 	saver.driver = getpid();
-	saver.health.protected = true;
-	saver.backoff = RETRY_MIN;
-	saver.slack = SLACK;
-	saver.pull_at = now_ns() + PULL_PERIOD;
 	return 0;
 }
 
-void saver_pollfd(struct pollfd *fd)
+struct feed *saver_folder(void)
 {
-	*fd = (struct pollfd){ .fd = saver.link.socket,
-			       .events = has_more() ? POLLIN | POLLOUT : POLLIN };
+	return saver.folder;
+}
+
+struct feed *saver_add(const struct feed *model)
+{
+	uint32_t taken = 0;
+	enum fact_sink sink = SINK_FIRST_SITE;
+	struct feed *feed;
+
+	for_each_feed(feed)
+		taken |= UINT32_C(1) << feed->sink;
+	while (sink < NR_SINKS && taken >> sink & 1)
+		sink++;
+	if (sink == NR_SINKS)
+		return NULL;
+	feed = enlist(model);
+	feed->sink = sink;
+	feed_start(feed);
+	return feed;
+}
+
+static void part_with(struct agent_link *link)
+{
+	shutdown(link->socket, SHUT_WR);
+	if (link->pid <= 0)
+		return;
+	saver.parting = xgrow(saver.parting, saver.nr_parting, &saver.room, sizeof(*link));
+	saver.parting[saver.nr_parting++] = (struct agent_link){ .pid = link->pid, .socket = -1 };
+}
+
+void saver_remove(struct feed *feed)
+{
+	size_t at = 0;
+
+	while (saver.feeds[at] != feed)
+		at++;
+	memmove(saver.feeds + at, saver.feeds + at + 1, (--saver.count - at) * sizeof(void *));
+	saver.past.agent_deaths += feed->connect ? 0 : feed->agent_deaths;
+	saver.past.bytes_stored += feed->bytes_stored;
+	/* The source lets go of what it had pinned for this sink. */
+	if (feed->source)
+		feed->source->rewind(feed->sink);
+	part_with(&feed->link);
+	feed_detach(feed);
+	free(feed);
+}
+
+void saver_hook(void (*tend)(uint64_t now),
+		void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns))
+{
+	saver.tend = tend;
+	saver.sleep = sleep;
+}
+
+void saver_step(uint64_t now)
+{
+	struct feed *feed;
+
+	if (!saver.driver)
+		return;
+	for_each_feed(feed)
+		feed_step(feed, now);
+	if (saver.nr_parting && link_reap(&saver.parting[saver.nr_parting - 1]))
+		saver.nr_parting--;
+	if (saver.tend)
+		saver.tend(now);
+}
+
+size_t saver_pollfds(struct pollfd *fds)
+{
+	for (size_t i = 0; i < saver.count; i++)
+		fds[i] = feed_pollfd(saver.feeds[i]);
+	return saver.count;
 }
 
 void saver_status(char *text)
 {
-	free(saver.status);
-	saver.status = text;
-	saver.status_due = text;
+	if (saver.folder)
+		feed_status(saver.folder, text);
+	else
+		free(text);
 }
 
 /* A child that the user forked inherits this state, and may run exit handlers. */
@@ -322,24 +158,35 @@ static uint64_t deadline_in(uint64_t limit_ns)
 	return limit_ns < UINT64_MAX - now ? now + limit_ns : UINT64_MAX;
 }
 
-/* Returns whether all was sent. Only the @patient wait for a disk that is known to hang. */
-static bool hand_over(uint64_t deadline, bool patient)
+static void await_agents(void)
+{
+	struct pollfd fds[1 + SAVER_FEEDS_MAX] = { { .fd = -1 } };
+	nfds_t count = 1 + saver_pollfds(fds + 1);
+
+	if (saver.sleep)
+		saver.sleep(fds, count, MSEC);
+	else
+		ppoll(fds, count, &(struct timespec){ .tv_nsec = MSEC }, NULL);
+}
+
+/* Only the @patient wait for a disk that is known to hang. */
+static void hand_over(uint64_t deadline, bool patient)
 {
 	uint64_t now = now_ns();
+	struct feed *feed;
 
-	want_facts(now);
+	for_each_feed(feed)
+		feed_want(feed, now);
 	for (;; now = now_ns()) {
-		bool dying;
-		struct pollfd fd;
+		bool sending = false;
 
 		saver_step(now);
-		dying = saver.state.agent && !is_connected();
-		if (!has_more() && !dying)
-			return true;
-		if (now >= deadline || (!patient && health_stalled(&saver.health)))
-			return false;
-		saver_pollfd(&fd);
-		link_wait(&fd, MSEC);
+		for_each_feed(feed)
+			sending |= feed_is_sending(feed) &&
+				   (patient || !health_stalled(&feed->health));
+		if (!sending || now >= deadline)
+			return;
+		await_agents();
 	}
 }
 
@@ -352,86 +199,114 @@ void saver_flush(uint64_t limit_ns)
 bool saver_copy(uint64_t limit_ns)
 {
 	uint64_t deadline = deadline_in(limit_ns);
-	struct pollfd fd;
+	struct feed *feed;
 
-	push_manifest();
-	begin_copy();
-	while (hand_over(deadline, false) && saver.phase != FAILED) {
-		if (saver.phase == APPENDING && saver.health.durable >= saver.health.needed)
-			return true;
-		if (now_ns() >= deadline || health_stalled(&saver.health))
-			break;
-		saver_pollfd(&fd);
-		link_wait(&fd, MSEC);
+	if (saver.folder && saver.folder->source)
+		feed_copy(saver.folder);
+	for (;; await_agents()) {
+		size_t durable = 0, pending = 0;
+
+		hand_over(deadline, false);
+		for_each_feed(feed) {
+			if (!feed->source || feed->connect || !feed->health.protected)
+				continue;
+			durable += feed_is_durable(feed);
+			pending += !feed_is_durable(feed);
+		}
+		if (!pending || now_ns() >= deadline)
+			return durable && !pending;
 	}
-	return false;
 }
 
-/* Returns whether all is durable, and the agent left in good order. */
-static bool try_finish(uint64_t deadline)
+/* Returns whether a store has it all. Those on other nodes commit without our waiting. */
+static bool try_finish(uint64_t deadline, bool patient)
 {
-	struct agent_report report = { .position = UINT64_MAX };
-	bool sent, left;
+	bool durable = false;
+	struct feed *feed;
 
-	saver.retry_at = 0;
-	sent = hand_over(deadline, true);
-	if (!saver.state.agent)
-		return false;
-	left = link_close(&saver.link, deadline, &report);
-	if (report.position != UINT64_MAX)
-		take_report(&report);
-	if (sent && left && saver.phase != FAILED && saver.health.durable >= saver.health.needed)
-		return true;
-	if (!left && !saver.link.pid && now_ns() < deadline)
-		agent_died();
-	saver.state.agent = 0;
-	give_up_segment();
-	return false;
+	for_each_feed(feed)
+		feed_wind_down(feed);
+	hand_over(deadline, patient);
+	if (!patient)
+		deadline = MIN(deadline, now_ns() + STRAGGLER_NS);
+	for_each_feed(feed)
+		if (!feed_is_sending(feed))
+			shutdown(feed->link.socket, SHUT_WR);
+	for_each_feed(feed) {
+		bool hangs = !patient && health_stalled(&feed->health);
+
+		durable |= feed_close(feed, hangs ? 0 : deadline) && feed->source;
+	}
+	return durable;
 }
 
 bool saver_finish(uint64_t limit_ns)
 {
 	uint64_t deadline = deadline_in(limit_ns);
-	int tries = FINISH_TRIES;
-	bool durable;
+	bool durable, kept = false;
+	struct feed *feed;
 
 	if (!is_driver())
 		return false;
-	saver.slack = FINAL_SLACK;
-	do {
-		durable = try_finish(deadline);
-	} while (!durable && --tries && now_ns() < deadline);
-	if (!durable && saver.health.protected)
+	saver.tend = NULL;
+	for_each_feed(feed)
+		kept |= feed->source && !feed->connect;
+	durable = saver.count > 1 && try_finish(deadline, false);
+	for (int tries = 0;
+	     !durable && kept && tries < FINISH_TRIES && (!tries || now_ns() < deadline); tries++)
+		durable = try_finish(deadline, true);
+	if (!kept && saver.folder && saver.folder->agent)
+		try_finish(deadline, true);
+	if (!durable && saver.folder && saver.folder->source && saver.folder->health.protected)
 		say("%s: protection is lost: the last commit did not end in time; "
 		    "a resume may do the latest work again",
-		    saver.health.path);
-	saver.health.protected = durable;
-	saver.state.agent = 0;
+		    saver.folder->health.path);
+	for_each_feed(feed)
+		feed->health.protected = durable;
 	saver.driver = 0;
-	return durable;
+	return durable || !saver.folder;
 }
 
 void saver_abandon(uint64_t limit_ns)
 {
+	uint64_t deadline = deadline_in(limit_ns);
 	struct agent_report report;
+	struct feed *feed;
 
 	if (!is_driver())
 		return;
 	saver.driver = 0;
-	link_close(&saver.link, deadline_in(limit_ns), &report);
+	for_each_feed(feed)
+		shutdown(feed->link.socket, SHUT_WR);
+	for_each_feed(feed)
+		link_close(&feed->link, deadline, &report);
 }
 
 void saver_detach(void)
 {
-	link_detach(&saver.link);
-	free(saver.manifest);
-	free(saver.status);
+	while (saver.count) {
+		feed_detach(saver.feeds[--saver.count]);
+		free(saver.feeds[saver.count]);
+	}
+	feed_forget_manifest();
+	free(saver.parting);
 	memset(&saver, 0, sizeof(saver));
-	saver.link.socket = -1;
 }
 
 const struct saver_state *saver_state(void)
 {
-	saver.state.protected = saver.health.protected;
+	const struct feed *feed;
+
+	saver.state = saver.past;
+	saver.state.agent = saver.folder ? saver.folder->agent : 0;
+	for_each_feed(feed) {
+		uint64_t marks[] = { (uint64_t)feed->agent, feed->health.protected, feed->whole,
+				     feed->period_ns };
+
+		saver.state.shape = checksum(marks, sizeof(marks), saver.state.shape);
+		saver.state.protected |= feed->source && feed->health.protected;
+		saver.state.agent_deaths += feed->connect ? 0 : feed->agent_deaths;
+		saver.state.bytes_stored += feed->bytes_stored;
+	}
 	return &saver.state;
 }

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "node/saver_health.h"
 
-#define STALL (2 * SEC)
 #define NEVER UINT64_MAX
 
 void health_lose(struct health *health, const char *what, const char *why)
 {
-	if (health->protected)
+	if (health->protected) {
+		health->what = what;
+		health->why = why;
+	}
+	if (health->protected && health->path)
 		say("%s: protection is lost: %s: %s; the job goes on, and saving is retried",
 		    health->path, what, why);
 	health->protected = false;
@@ -34,7 +37,7 @@ bool health_commit(struct health *health, uint64_t position)
 	health->durable = position;
 	if (lagging || position < health->sound_at)
 		return false;
-	if (!health->protected)
+	if (!health->protected && health->path)
 		say("%s: protection is regained", health->path);
 	health->protected = true;
 	return true;
@@ -48,15 +51,17 @@ void health_check(struct health *health, uint64_t now)
 	if (health->durable >= health->needed)
 		return;
 	/* A long gap counts for little: the whole job may have been suspended. */
-	health->waited += gap < STALL / 8 ? gap : STALL / 8;
+	health->waited += gap < health->stall_ns / 8 ? gap : health->stall_ns / 8;
 	if (!health_stalled(health) || !health->protected)
 		return;
-	health_lose(health, "the disk does not answer", "a write has taken over 2 seconds");
+	health_lose(health, "the disk does not answer",
+		    health->stall_ns < 2 * SEC ? "a write has taken over a second" :
+						 "a write has taken over 2 seconds");
 	if (health->sound_at < health->needed)
 		health->sound_at = health->needed;
 }
 
 bool health_stalled(const struct health *health)
 {
-	return health->waited >= STALL;
+	return health->waited >= health->stall_ns;
 }

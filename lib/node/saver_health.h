@@ -7,12 +7,14 @@
 
 /* Positions count the bytes of the stream to the agent. */
 struct health {
-	const char *path;
+	const char *path;  /* NULL to say nothing */
+	uint64_t stall_ns; /* how long a commit may take */
 	bool protected;
-	uint64_t needed;   /* the position after the last order to store something */
-	uint64_t durable;  /* the position that the agent last reported */
-	uint64_t sound_at; /* with this much durable, the store lacks nothing old */
-	uint64_t waited;   /* for the agent, since its last report */
+	const char *what, *why; /* of the last loss */
+	uint64_t needed;	/* the position after the last order to store something */
+	uint64_t durable;	/* the position that the agent last reported */
+	uint64_t sound_at;	/* with this much durable, the store lacks nothing old */
+	uint64_t waited;	/* for the agent, since its last report */
 	uint64_t checked_at;
 };
 

@@ -22,13 +22,13 @@ struct waiting {
 struct cursor {
 	STAILQ_HEAD(, waiting) waiting; /* rows whose blobs must go first */
 	struct fact_result *storing;
-	uint64_t handed;
 };
 
 static struct {
 	struct archive_rules rules;
 	struct idmap doubtful; /* loaded results that count only if what they need turns up */
 	struct cursor cursors[NR_SINKS];
+	uint64_t handed;
 } archive;
 
 /* A task's blobs must fit the budget of its own work. What was loaded is stored already. */
@@ -180,7 +180,7 @@ static size_t next_with_blobs(enum fact_sink sink, void *fact)
 		blobs_begin_storing(sink, result->value, value_size(result));
 	}
 	size = blobs_next_chunk(sink, fact);
-	cursor->handed += size;
+	archive.handed += sink == SINK_MIRROR ? 0 : size;
 	if (size || !cursor->storing)
 		return size;
 	size = cursor->storing->head.size;
@@ -249,22 +249,7 @@ void archive_loaded(struct idmap *loose)
 	text_mark_all(SINK_STORE, true);
 }
 
-size_t archive_next(void *fact)
-{
-	return archive_give(SINK_STORE, fact);
-}
-
-void archive_rewind(void)
-{
-	archive_restart(SINK_STORE);
-}
-
-uint64_t archive_bytes(void)
-{
-	return archive_live(SINK_STORE);
-}
-
 uint64_t archive_handed(void)
 {
-	return archive.cursors[SINK_STORE].handed;
+	return archive.handed;
 }

@@ -26,14 +26,11 @@ size_t archive_give(enum fact_sink sink, void *fact);
 void archive_restart(enum fact_sink sink);
 uint64_t archive_live(enum fact_sink sink);
 
-/* The same for the store. @loose gets the tasks that have facts below them but lost their link. */
+/* The same for the stores. @loose gets the tasks that have facts below them but lost their link. */
 void archive_load(const void *fact, size_t size);
 void archive_loaded(struct idmap *loose);
-size_t archive_next(void *fact);
-void archive_rewind(void);
-uint64_t archive_bytes(void);
 
-/* How many bytes of blobs archive_next() has given. */
+/* How many bytes of blobs have been given to stores. */
 uint64_t archive_handed(void);
 
 #endif

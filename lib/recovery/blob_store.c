@@ -4,11 +4,12 @@
 #include <sys/param.h>
 
 #define CHUNK_BYTES (192 * KIB)
+#define BIT(sink) (UINT32_C(1) << (sink))
 
 static struct cursor {
 	struct blob_list storing;
-	uint64_t generation, offset;
-} cursors[NR_SINKS] = { [SINK_STORE].generation = 1, [SINK_MIRROR].generation = 1 };
+	uint64_t offset;
+} cursors[NR_SINKS];
 
 static struct blob_list found;
 
@@ -20,8 +21,8 @@ static void append(struct blob_list *list, struct blob *blob)
 
 static void mark_stored(struct blob *blob, enum fact_sink sink)
 {
-	blobs_stored_bytes[sink] += blob->stored_in[sink] ? 0 : blob->size;
-	blob->stored_in[sink] = cursors[sink].generation;
+	blobs_stored_bytes[sink] += blob->stored_in & BIT(sink) ? 0 : blob->size;
+	blob->stored_in |= BIT(sink);
 }
 
 static char *gathered(const struct blob *blob)
@@ -46,9 +47,8 @@ void blob_check(struct blob *blob)
 	blob_drop_arriving(blob);
 }
 
-/* List the blobs that @value needs: with NR_SINKS those that we lack, else those that @sink does.
- */
-static void reach(struct blob_list *list, enum fact_sink sink, const void *value, size_t size)
+/* List the blobs that @value needs: those that none of @sinks has; with 0, those that we lack. */
+static void reach(struct blob_list *list, uint32_t sinks, const void *value, size_t size)
 {
 	static uint64_t visit;
 	struct handle handle;
@@ -68,8 +68,7 @@ static void reach(struct blob_list *list, enum fact_sink sink, const void *value
 		if (blob->unchecked)
 			blob_check(blob);
 		here = blob->place != NOWHERE;
-		if (sink == NR_SINKS ? !here :
-				       here && blob->stored_in[sink] != cursors[sink].generation)
+		if (sinks ? here && !(blob->stored_in & sinks) : !here)
 			list->blobs[kept++] = blob;
 		for (size_t j = 0; j < blob->nr_inner; j++)
 			append(list, blob->inner[j]);
@@ -108,7 +107,7 @@ void blob_load(enum fact_sink sink, const struct fact_blob *chunk)
 
 const struct blob_list *blobs_missing(const void *value, size_t size)
 {
-	reach(&found, NR_SINKS, value, size);
+	reach(&found, 0, value, size);
 	return &found;
 }
 
@@ -116,7 +115,7 @@ uint64_t blobs_unstored(const void *value, size_t size)
 {
 	uint64_t bytes = 0;
 
-	reach(&found, SINK_STORE, value, size);
+	reach(&found, ~BIT(SINK_MIRROR), value, size);
 	for (size_t i = 0; i < found.count; i++)
 		bytes += found.blobs[i]->size;
 	return bytes;
@@ -124,7 +123,7 @@ uint64_t blobs_unstored(const void *value, size_t size)
 
 void blobs_begin_storing(enum fact_sink sink, const void *value, size_t size)
 {
-	reach(&cursors[sink].storing, sink, value, size);
+	reach(&cursors[sink].storing, BIT(sink), value, size);
 	cursors[sink].offset = 0;
 }
 
@@ -159,6 +158,6 @@ size_t blobs_next_chunk(enum fact_sink sink, void *fact)
 
 void blobs_rewind(enum fact_sink sink)
 {
-	cursors[sink].generation++;
+	blobs_mark_unstored(sink);
 	cursors[sink].storing.count = 0;
 }

@@ -25,7 +25,7 @@ void blob_load(enum fact_sink sink, const struct fact_blob *chunk);
 /* The blobs that @value needs and this node lacks. The list is good until the next call. */
 const struct blob_list *blobs_missing(const void *value, size_t size);
 
-/* How many bytes of the blobs that @value needs the store lacks. */
+/* How many bytes of the blobs that @value needs no store has. */
 uint64_t blobs_unstored(const void *value, size_t size);
 
 /* Begin to hand over the blobs of @value, which the caller keeps pinned meanwhile. */

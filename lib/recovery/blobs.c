@@ -82,7 +82,16 @@ static void unsettle(struct blob *blob)
 	label(blob, false);
 	heap_free(blob->place, sizeof(struct blob_label) + blob->size);
 	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
-		blobs_stored_bytes[sink] -= blob->stored_in[sink] ? blob->size : 0;
+		blobs_stored_bytes[sink] -= blob->stored_in >> sink & 1 ? blob->size : 0;
+}
+
+void blobs_mark_unstored(enum fact_sink sink)
+{
+	struct blob *blob;
+
+	idmap_for_each(blob, &blobs.all)
+		blob->stored_in &= ~(UINT32_C(1) << sink);
+	blobs_stored_bytes[sink] = 0;
 }
 
 void blob_drop_arriving(struct blob *blob)

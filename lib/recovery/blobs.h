@@ -22,7 +22,8 @@ struct blob {
 	struct blob *next_dying;
 	/* For blob_store.c. */
 	uint64_t arriving; /* where its chunks are gathered, or NOWHERE */
-	uint64_t stored_in[NR_SINKS], visited;
+	uint64_t visited;
+	uint32_t stored_in; /* a bit for each sink */
 	bool unchecked, from_store;
 	/* For cluster/. */
 	uint64_t origin; /* a node that has it, or knows which does; 0 if it was never abroad */
@@ -62,5 +63,6 @@ void blobs_tidy(void);
 
 /* The bytes of live blobs that have been given to each sink. */
 extern uint64_t blobs_stored_bytes[NR_SINKS];
+void blobs_mark_unstored(enum fact_sink sink);
 
 #endif

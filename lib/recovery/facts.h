@@ -51,11 +51,12 @@ enum message_kind {
 	MSG_PLACE,	   /* msg_blob: the answer to MSG_ALLOC or MSG_LOCATE */
 };
 
-/* Where facts are kept safe: this node's store, and the node that is our heir. */
+/* Where facts are kept safe: the job folder, the node that is our heir, and other stores. */
 enum fact_sink {
 	SINK_STORE,
 	SINK_MIRROR,
-	NR_SINKS
+	SINK_FIRST_SITE,
+	NR_SINKS = 32
 };
 
 struct message {

@@ -9,11 +9,13 @@ static NODE_STATE struct {
 	struct idmap rows;
 	/* Loose rows hang under these three. */
 	struct row young, old, spared;
-	TAILQ_HEAD(, row) unsaved[NR_SINKS];
+	/* The rows that have facts. Among them, a row without one marks how far each sink has got.
+	 */
+	TAILQ_HEAD(, row) by_age;
+	struct row *cursors[NR_SINKS];
 	uint64_t bytes;
 	bool (*transient)(const struct fact_result *result);
-} table = { .unsaved = { TAILQ_HEAD_INITIALIZER(table.unsaved[SINK_STORE]),
-			 TAILQ_HEAD_INITIALIZER(table.unsaved[SINK_MIRROR]) } };
+} table = { .by_age = TAILQ_HEAD_INITIALIZER(table.by_age) };
 
 struct row *table_find(struct id id)
 {
@@ -48,18 +50,6 @@ static struct row *find_or_make(struct id id)
 	return row;
 }
 
-static void mark(struct row *row, enum fact_sink sink, bool saved)
-{
-	if (saved == !row->unsaved[sink].tqe_prev)
-		return;
-	if (saved) {
-		TAILQ_REMOVE(&table.unsaved[sink], row, unsaved[sink]);
-		row->unsaved[sink].tqe_prev = NULL;
-	} else {
-		TAILQ_INSERT_TAIL(&table.unsaved[sink], row, unsaved[sink]);
-	}
-}
-
 static void pin(const struct message *fact, int change)
 {
 	const struct fact_result *result = (const void *)fact;
@@ -74,10 +64,12 @@ static void set_fact(struct row *row, const struct message *fact)
 	pin(row->fact, -1);
 	table.bytes += fact ? fact->size : 0;
 	table.bytes -= row->fact ? row->fact->size : 0;
+	if (row->fact)
+		TAILQ_REMOVE(&table.by_age, row, by_age);
 	free(row->fact);
 	row->fact = fact ? xmemdup(fact, fact->size) : NULL;
-	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
-		mark(row, sink, !fact);
+	if (fact)
+		TAILQ_INSERT_TAIL(&table.by_age, row, by_age);
 }
 
 static void drop_leaf(struct row *row)
@@ -228,19 +220,29 @@ struct row *table_next_below(const struct row *top, const struct row *row)
 
 const struct row *table_next_unsaved(enum fact_sink sink)
 {
-	struct row *row = TAILQ_FIRST(&table.unsaved[sink]);
+	struct row *row;
 
-	if (row)
-		mark(row, sink, true);
+	if (!table.cursors[sink])
+		table_mark_all(sink, false);
+	for (row = table.cursors[sink]; row && !row->fact;)
+		row = TAILQ_NEXT(row, by_age);
+	if (row) {
+		TAILQ_REMOVE(&table.by_age, table.cursors[sink], by_age);
+		TAILQ_INSERT_AFTER(&table.by_age, row, table.cursors[sink], by_age);
+	}
 	return row;
 }
 
 void table_mark_all(enum fact_sink sink, bool saved)
 {
-	struct row *row;
-
-	idmap_for_each(row, &table.rows)
-		mark(row, sink, saved || !row->fact);
+	if (table.cursors[sink])
+		TAILQ_REMOVE(&table.by_age, table.cursors[sink], by_age);
+	else
+		table.cursors[sink] = xalloc(sizeof(struct row));
+	if (saved)
+		TAILQ_INSERT_TAIL(&table.by_age, table.cursors[sink], by_age);
+	else
+		TAILQ_INSERT_HEAD(&table.by_age, table.cursors[sink], by_age);
 }
 
 uint64_t table_bytes(void)

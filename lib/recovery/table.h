@@ -13,7 +13,7 @@ struct row {
 	struct row *parent;
 	LIST_HEAD(, row) children;
 	LIST_ENTRY(row) sibling;
-	TAILQ_ENTRY(row) unsaved[NR_SINKS];
+	TAILQ_ENTRY(row) by_age; /* of its fact */
 	/* For cluster/. */
 	uint64_t lender;
 	uint32_t told_over, told_in, needed_in, kept_in;

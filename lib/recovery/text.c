@@ -3,22 +3,26 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "base/spool.h"
 
 struct stream {
 	uint64_t key;
 	struct piece *pieces; /* by position */
-	size_t count, room, saved[NR_SINKS];
-	struct stream *next_unsaved[NR_SINKS]; /* in that list while saved < count */
+	size_t count, room;
 	uint64_t checked_in;
 	bool settled;
 };
 
+struct arrival {
+	const struct stream *stream;
+	uint64_t at;
+};
+
 static struct {
 	struct idmap streams;
-	struct stream *unsaved[NR_SINKS];
+	struct arrival *arrivals; /* of every piece, in order */
+	size_t count, room, saved[NR_SINKS];
 	uint64_t bytes, review;
 } text;
 
@@ -65,12 +69,6 @@ static size_t fact_size(const struct piece *piece)
 				      sizeof(struct fact_text) + piece->size;
 }
 
-static void queue(struct stream *stream, enum fact_sink sink)
-{
-	stream->next_unsaved[sink] = text.unsaved[sink];
-	text.unsaved[sink] = stream;
-}
-
 static void insert(uint64_t key, const struct piece *piece)
 {
 	struct stream *stream = find_stream(key);
@@ -83,11 +81,8 @@ static void insert(uint64_t key, const struct piece *piece)
 	}
 	stream->pieces = xgrow(stream->pieces, stream->count, &stream->room, sizeof(*piece));
 	n = rank(stream, piece->at);
-	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++) {
-		if (stream->saved[sink] == stream->count)
-			queue(stream, sink);
-		stream->saved[sink] = MIN(stream->saved[sink], n);
-	}
+	text.arrivals = xgrow(text.arrivals, text.count, &text.room, sizeof(*text.arrivals));
+	text.arrivals[text.count++] = (struct arrival){ stream, piece->at };
 	memmove(stream->pieces + n + 1, stream->pieces + n, (stream->count++ - n) * sizeof(*piece));
 	stream->pieces[n] = *piece;
 	text.bytes += fact_size(piece);
@@ -161,7 +156,13 @@ static void keep_only(bool checked)
 {
 	struct idmap all = text.streams;
 	struct stream *stream;
+	size_t kept = 0;
 
+	for (size_t i = 0; checked && i < text.count; i++)
+		if (text.arrivals[i].stream->checked_in == text.review)
+			text.arrivals[kept++] = text.arrivals[i];
+	text.count = kept;
+	memset(text.saved, 0, sizeof(text.saved));
 	text.streams = (struct idmap){ 0 };
 	idmap_for_each(stream, &all) {
 		if (checked && stream->checked_in == text.review) {
@@ -174,8 +175,6 @@ static void keep_only(bool checked)
 		free(stream);
 	}
 	idmap_clear(&all);
-	for (enum fact_sink sink = 0; sink < NR_SINKS; sink++)
-		text_mark_all(sink, false);
 }
 
 void text_drop_unneeded(void)
@@ -207,30 +206,19 @@ size_t text_fact(uint64_t stream, const struct piece *piece, void *fact)
 
 size_t text_next_unsaved(enum fact_sink sink, void *fact)
 {
-	for (struct stream *stream; (stream = text.unsaved[sink]);) {
-		bool needed = sink == SINK_STORE || !stream->settled;
-		const struct piece *piece = &stream->pieces[stream->saved[sink]++];
+	while (text.saved[sink] < text.count) {
+		const struct arrival *next = &text.arrivals[text.saved[sink]++];
 
-		if (!needed)
-			stream->saved[sink] = stream->count;
-		if (stream->saved[sink] == stream->count)
-			text.unsaved[sink] = stream->next_unsaved[sink];
-		if (needed)
-			return text_fact(stream->key, piece, fact);
+		if (sink != SINK_MIRROR || !next->stream->settled)
+			return text_fact(next->stream->key, text_find(next->stream->key, next->at),
+					 fact);
 	}
 	return 0;
 }
 
 void text_mark_all(enum fact_sink sink, bool saved)
 {
-	struct stream *stream;
-
-	text.unsaved[sink] = NULL;
-	idmap_for_each(stream, &text.streams) {
-		stream->saved[sink] = saved ? stream->count : 0;
-		if (!saved)
-			queue(stream, sink);
-	}
+	text.saved[sink] = saved ? text.count : 0;
 }
 
 uint64_t text_bytes(void)

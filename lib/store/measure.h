@@ -29,8 +29,11 @@ struct survey {
 
 /*
  * Look at all of @list at once, each from a child process, and fill in an entry of each array,
- * with `holds` as HOLDS_NOTHING. It returns within @limit_ns and a fifth of a second.
+ * with `holds` as HOLDS_NOTHING. It returns within @limit_ns. The second takes another fifth of a
+ * second, to measure their loads.
  */
+void survey_stores(const struct store_list *list, uint64_t limit_ns, struct survey *surveys,
+		   struct device *devices, struct candidate *stores);
 void measure_stores(const struct store_list *list, uint64_t limit_ns, struct survey *surveys,
 		    struct device *devices, struct candidate *stores);
 

@@ -77,8 +77,8 @@ static void measure_loads(const struct device *devices, size_t count, struct can
 	free(meters);
 }
 
-void measure_stores(const struct store_list *list, uint64_t limit_ns, struct survey *surveys,
-		    struct device *devices, struct candidate *stores)
+void survey_stores(const struct store_list *list, uint64_t limit_ns, struct survey *surveys,
+		   struct device *devices, struct candidate *stores)
 {
 	pid_t *scouts = xalloc(list->count * sizeof(*scouts));
 	uint64_t end = now_ns() + limit_ns;
@@ -100,11 +100,18 @@ void measure_stores(const struct store_list *list, uint64_t limit_ns, struct sur
 	for (size_t i = 0; i < list->count; i++)
 		if (scouts[i] > 0)
 			kill(scouts[i], SIGKILL);
-	/* Only now, or the scouts' own reads would count. */
-	measure_loads(devices, list->count, stores);
+
 	for (size_t i = 0; i < list->count; i++)
 		if (scouts[i] > 0)
 			waitpid(scouts[i], NULL, surveys[i].err == -ETIMEDOUT ? WNOHANG : 0);
 	device_candidates(list->specs, devices, list->count, 0, stores);
 	free(scouts);
+}
+
+void measure_stores(const struct store_list *list, uint64_t limit_ns, struct survey *surveys,
+		    struct device *devices, struct candidate *stores)
+{
+	survey_stores(list, limit_ns, surveys, devices, stores);
+	/* Only now, or the scouts' own reads would count. */
+	measure_loads(devices, list->count, stores);
 }

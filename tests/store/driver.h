@@ -28,22 +28,25 @@ char *__wrap_job_manifest_update(void)
 	return text;
 }
 
-static size_t source_next(void *fact)
+static size_t source_next(enum fact_sink sink, void *fact)
 {
+	(void)sink;
 	if (next_due < live_from)
 		next_due = live_from;
 	return next_due < live_to ? make_fact(next_due++, fact) : 0;
 }
 
-static void source_rewind(void)
+static void source_rewind(enum fact_sink sink)
 {
+	(void)sink;
 	next_due = 0;
 	rewinds++;
 }
 
 /* Mixed sizes average a little over 80 bytes. */
-static uint64_t source_live_bytes(void)
+static uint64_t source_live_bytes(enum fact_sink sink)
 {
+	(void)sink;
 	return (live_to - live_from) * (fixed_size ?: 82);
 }
 
@@ -87,10 +90,9 @@ static inline void start(void)
 
 static inline void tick(void)
 {
-	struct pollfd fd;
+	struct pollfd fds[SAVER_FEEDS_MAX];
 
-	saver_pollfd(&fd);
-	poll(&fd, 1, 2);
+	poll(fds, saver_pollfds(fds), 2);
 	saver_step(now_ns());
 }
 

@@ -48,7 +48,8 @@ static bool is_compact(void)
 
 	/* A record of 64 bytes takes 80. */
 	return found.gl_pathc == 1 &&
-	       file_size(found.gl_pathv[0]) <= (2 * source_live_bytes() + 16 * KIB) * 5 / 4 + 32;
+	       file_size(found.gl_pathv[0]) <=
+		       (2 * source_live_bytes(SINK_STORE) + 16 * KIB) * 5 / 4 + 32;
 }
 
 TEST(size_follows_the_live_facts)
@@ -69,8 +70,9 @@ TEST(size_follows_the_live_facts)
 	CHECK_EQ(nr_seen, 1);
 }
 
-static uint64_t no_bytes(void)
+static uint64_t no_bytes(enum fact_sink sink)
 {
+	(void)sink;
 	return 0;
 }
 

@@ -27,6 +27,24 @@ static void print_member(const json_t *member)
 	       is_set(member, "lead") ? " (lead)" : "");
 }
 
+static void print_stores(const json_t *node)
+{
+	const json_t *store;
+	size_t i;
+
+	json_array_foreach(json_object_get(node, "stores"), i, store) {
+		char *name = bytes_from_json(json_object_get(store, "name"));
+		bool lost = !strcmp(view_text(store, "role"), "lost");
+
+		printf("%-11s %s%s\n", quoted(view_text(store, "role")), quoted(name),
+		       lost || is_set(store, "whole") ? "" : " (being filled)");
+		free(name);
+	}
+	if (i)
+		printf("reliability %.12g\n",
+		       json_real_value(json_object_get(node, "reliability")));
+}
+
 static void print_processes(const json_t *node, const json_t *workers)
 {
 	const char *id = view_text(node, "id");
@@ -42,6 +60,7 @@ static void print_processes(const json_t *node, const json_t *workers)
 		printf("agent       %lld\n", number(node, "agent"));
 	if (number(node, "lease_agent"))
 		printf("lease agent %lld\n", number(node, "lease_agent"));
+	print_stores(node);
 	json_array_foreach(workers, i, worker)
 		if (!strcmp(view_text(worker, "node"), id))
 			printf("worker %-4lld %lld%s\n", number(worker, "id"),
