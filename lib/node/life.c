@@ -59,9 +59,10 @@ static void at_exit(int own, void *unused)
 	exiting = true;
 	stop_defer();
 	inputs_pause();
-	abroad_lock();
-	if (node.opt.cluster)
+	if (node.opt.cluster) {
+		abroad_lock();
 		status = accord_exit(own & UINT8_MAX);
+	}
 	unpublished = transcript_finish();
 	status = status ? status : unpublished;
 	if (node.opt.cluster) {
