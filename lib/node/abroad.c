@@ -35,7 +35,7 @@
 static struct {
 	pthread_mutex_t lock;
 	int wake_main;
-	bool open;
+	bool open, seized;
 	uint64_t views, aimed, chores_at, news;
 	/* While we knock. */
 	size_t failures;
@@ -44,12 +44,24 @@ static struct {
 } abroad = { .lock = PTHREAD_MUTEX_INITIALIZER, .wake_main = -1 };
 
 static _Thread_local unsigned int depth;
+static _Thread_local bool exits;
 
 void abroad_lock(void)
 {
 	if (!depth++)
 		pthread_mutex_lock(&abroad.lock);
+	if (abroad.seized && !exits) {
+		pthread_mutex_unlock(&abroad.lock);
+		for (;;)
+			pause();
+	}
 	cluster.now = now_ns();
+}
+
+void abroad_seize(void)
+{
+	abroad_lock();
+	abroad.seized = exits = true;
 }
 
 void abroad_unlock(void)

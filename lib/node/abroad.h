@@ -50,6 +50,8 @@ void abroad_share(const void *note, size_t size);
 /* The driver's lock, which the links' thread holds while it works. Calls nest. */
 void abroad_lock(void);
 void abroad_unlock(void);
+/* At exit: take it, and let none of the program's other threads have it again. */
+void abroad_seize(void);
 
 /* Let go of it, and sleep until that thread has news, or as ppoll(). @fds[0] is filled in. */
 void abroad_poll(struct pollfd *fds, nfds_t count, uint64_t limit_ns);

@@ -26,7 +26,7 @@
 static struct {
 	uint64_t turns; /* the last is the one that main is at */
 	struct id key;
-	bool publishing, published, shown, concluded;
+	bool publishing, published, shown, concluded, waiting;
 	/* The lead's part of main: from filch_is_lead() to the next turn. */
 	bool in_part, part_is_ours;
 	uint64_t part_from;
@@ -90,6 +90,7 @@ bool accord_decided(void)
 /* Returns whether we lead, and have the verdict to give. */
 static bool await(void)
 {
+	accord.waiting = true;
 	while (!accord_decided() && !cluster_leads()) {
 		if (stop_draining()) {
 			stop_drain(false);
@@ -100,6 +101,7 @@ static bool await(void)
 			cluster_begin(node.root);
 		abroad_wait();
 	}
+	accord.waiting = false;
 	accord_publish();
 	return !accord_decided();
 }
@@ -270,6 +272,9 @@ const struct fact_result *accord_once(const struct fact_result *drawn)
 
 int accord_exit(int status)
 {
+	/* A handler or another thread has cut main's turn short. That ends only this node. */
+	if (node.root || accord.waiting)
+		quit(EX_TEMPFAIL);
 	if (!node.closed && !node.quit && status != EX_TEMPFAIL) {
 		accord_begin(KEY_EXIT);
 		accord.concluded = await();

@@ -60,7 +60,7 @@ static void at_exit(int own, void *unused)
 	stop_defer();
 	inputs_pause();
 	if (node.opt.cluster) {
-		abroad_lock();
+		abroad_seize();
 		status = accord_exit(own & UINT8_MAX);
 	}
 	unpublished = transcript_finish();
