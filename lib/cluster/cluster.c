@@ -200,8 +200,7 @@ void cluster_deliver(struct peer *from, const struct message *message, bool whol
 		cluster.host->learn_note(message + 1, message->size - sizeof(*message));
 		break;
 	case WIRE_PETITION:
-		if (whole)
-			petitions_receive(message);
+		petitions_receive(message, whole);
 		break;
 	case WIRE_END:
 		if (from == broker_peer())

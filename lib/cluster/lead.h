@@ -13,7 +13,7 @@ void verdicts_greet(void);
 bool verdicts_greeted(void);
 
 /* petitions.c */
-void petitions_receive(const struct message *message);
+void petitions_receive(const struct message *message, bool whole);
 void petitions_repeat(void);
 void petitions_end(struct id root);
 

@@ -20,8 +20,16 @@ static void submit(const struct letter *letter)
 	post_to(broker_peer(), &letter->message, NULL, 0);
 }
 
-void petitions_receive(const struct message *message)
+static const struct message *plea_in(const struct message *message)
 {
+	return (const void *)((const struct note *)message + 1);
+}
+
+/* A failure counts without the blobs of its arguments: its node waits for nothing else. */
+void petitions_receive(const struct message *message, bool whole)
+{
+	if (!whole && plea_in(message)->kind != MSG_FAILED)
+		return;
 	cluster.petitions++;
 	letter_add(&petitions.open, message, NULL, 0);
 	blobs_pin(message, message->size, 1);
@@ -66,7 +74,7 @@ const struct message *petition_next(void)
 	if (!letter)
 		return NULL;
 	STAILQ_INSERT_TAIL(&petitions.heard, letter, link);
-	return (const void *)((struct note *)&letter->message + 1);
+	return plea_in(&letter->message);
 }
 
 void petitions_end(struct id root)
