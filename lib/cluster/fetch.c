@@ -204,6 +204,19 @@ static void take_chunk(struct fetch *fetch, const struct fact_blob *chunk)
 	}
 }
 
+/* Whether these bytes, in the letter that heads the inbox of @from, only look like a handle. */
+static bool is_no_blob(const struct peer *from, const struct blob *blob, uint64_t referral)
+{
+	uint32_t kind;
+
+	if (!idmap_get(&from->tried, blob->id))
+		return false;
+	kind = STAILQ_FIRST(&from->inbox)->message.kind;
+	/* It pins all that it sent, and has all of a verdict. Or it had the handle from us. */
+	return !referral || kind == WIRE_PART ||
+	       (kind == FACT_RESULT && referral == cluster.self.node && !blob->origin);
+}
+
 void fetch_receive(struct peer *from, const struct message *message)
 {
 	const struct wire_blob *about = (const void *)message;
@@ -218,8 +231,7 @@ void fetch_receive(struct peer *from, const struct message *message)
 		return;
 	} else if (message->kind == FACT_BLOB) {
 		take_chunk(fetch, (const void *)message);
-	} else if (!about->node && idmap_get(&from->tried, about->id)) {
-		/* It pins all that it sent: so these bytes only look like a handle. */
+	} else if (is_no_blob(from, fetch->blob, about->node)) {
 		idmap_put(&from->tried, about->id, &fetches.no_such);
 		finish(fetch);
 	} else {
