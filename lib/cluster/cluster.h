@@ -155,6 +155,8 @@ struct verdict {
 /* Main has come to its call number @index. */
 void verdict_await(uint64_t index, struct id key);
 const struct verdict *verdict_get(uint64_t index);
+/* Fetch the blobs of a fact that is to be part of one. Returns false while any is on its way. */
+bool verdict_gather(const struct fact_result *fact);
 /* If cluster_leads(): decide the awaited verdict. */
 void verdict_give(int status, const struct fact_result *const *facts, size_t count);
 

@@ -5,8 +5,10 @@
  */
 #include <stdlib.h>
 
+#include "cluster/fetch.h"
 #include "cluster/lead.h"
 #include "cluster/members.h"
+#include "recovery/blob_store.h"
 #include "recovery/blobs.h"
 #include "recovery/text.h"
 
@@ -97,6 +99,16 @@ static void add(struct id key, int status, const struct fact_result *const *fact
 	verdicts.all = xgrow(verdicts.all, cluster.verdicts, &verdicts.room, sizeof(void *));
 	verdicts.all[cluster.verdicts++] = verdict;
 	update_members();
+}
+
+bool verdict_gather(const struct fact_result *fact)
+{
+	const struct blob_list *missing = blobs_missing(fact->value, value_size(fact));
+	bool whole = true;
+
+	for (size_t i = 0; i < missing->count; i++)
+		whole &= fetch_argument(missing->blobs[i]->id) != FETCHING;
+	return whole;
 }
 
 void verdict_give(int status, const struct fact_result *const *facts, size_t count)

@@ -238,6 +238,14 @@ static void take_run(const struct verdict *taken)
 		output_span(&taken->facts[0]->output);
 }
 
+/* A task of ours can finish the run with a blob that came as its argument, and is still abroad. */
+static bool lacks_blobs(void)
+{
+	const struct fact_result *result = row_result(table_find(node.root->id));
+
+	return result && !verdict_gather(result);
+}
+
 void accord_end_run(bool cut_short)
 {
 	struct id root = node.root->id;
@@ -248,6 +256,10 @@ void accord_end_run(bool cut_short)
 	else if (node.failure &&
 		 (node.failure != EX_SOFTWARE || !(failure_any() || cluster_leads())))
 		quit(node.failure);
+	while (await() && lacks_blobs() && !stop_draining())
+		abroad_wait();
+	if (await() && lacks_blobs())
+		quit(EX_TEMPFAIL);
 	if (await()) {
 		if (!cut_short)
 			output_finish();
