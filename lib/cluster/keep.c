@@ -54,7 +54,7 @@ void keep_prune(void)
 	while (row) {
 		struct row *next = table_next_beside(top, row);
 
-		if (row->kept_in == keep.period || row->fact->kind == FACT_BEST)
+		if (row->kept_in == keep.period || (row->parent == top && row_value(row)))
 			;
 		else if (row->needed_in == keep.period || row->told_in + 1 >= keep.period)
 			next = table_next_below(top, row);
