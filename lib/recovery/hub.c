@@ -261,9 +261,13 @@ void hub_answer(size_t count)
 {
 	if (!count)
 		return;
-	for (size_t i = 0; i < count; i++)
-		if (hub.open.list[i].worker)
-			answer(&hub.open.list[i]);
+	for (size_t i = 0; i < count; i++) {
+		/* Answering may call hub_retry(), which moves the list. */
+		struct question question = hub.open.list[i];
+
+		if (question.worker)
+			answer(&question);
+	}
 	hub.open.count -= count;
 	memmove(hub.open.list, hub.open.list + count, hub.open.count * sizeof(*hub.open.list));
 }
