@@ -165,6 +165,9 @@ void petition_send(const struct message *message);
 /* On the broker: the next that another node, or this one before it led, has sent; or NULL. */
 const struct message *petition_next(void);
 
+/* On the broker: whether the output so far is all that there was at @since. Ask again and again. */
+bool cluster_has_followed(uint64_t since);
+
 /* On the broker: whether no node has had anything to do for a while. Ask again and again. */
 bool cluster_is_still(void);
 

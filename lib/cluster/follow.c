@@ -17,7 +17,7 @@ struct view {
 	struct id task;
 	struct glimpse seen;
 	uint64_t named, node; /* the holder by its parent's word, and by its own */
-	uint64_t child_node, asked_at;
+	uint64_t child_node, asked_at, true_at;
 };
 
 static NODE_STATE struct {
@@ -64,6 +64,8 @@ void follow_receive(struct peer *from, const struct wire_glimpse *message)
 	}
 	if (!view || view->node != from->at.node)
 		return;
+	if (message->stream || !message->node)
+		view->true_at = view->asked_at;
 	view->asked_at = 0;
 	if (message->stream) {
 		view->seen = (struct glimpse){ message->stream, message->at, message->waits_for };
@@ -119,4 +121,17 @@ uint64_t follow_step(void)
 		free(view);
 	idmap_clear(&old);
 	return follow.due_at = cluster.now + PERIOD_NS;
+}
+
+bool cluster_has_followed(uint64_t since)
+{
+	const struct view *view;
+
+	follow.due_at = 0;
+	if (follow_step() == NEVER_NS)
+		return true;
+	idmap_for_each(view, &follow.views)
+		if (view->true_at < since && peer_of(view->node))
+			return false;
+	return true;
 }

@@ -19,6 +19,8 @@
 #define CHORES_EVERY 100
 #define STILL_TICKS 3
 
+#define FOLLOW_NS SEC
+
 enum {
 	POLL_DOORBELL,
 	POLL_OUTPUT,
@@ -225,12 +227,26 @@ static bool has_ended(void)
 	return shown && !node.working && (!node.opt.cluster || driver_has_outcome());
 }
 
+/* Show what a failed task on another node has printed. */
+static void follow_output(void)
+{
+	uint64_t since = now_ns();
+
+	stop_work();
+	while (!cluster_has_followed(since) && now_ns() < since + FOLLOW_NS && !stop_draining()) {
+		abroad_poll(&(struct pollfd){ 0 }, 1, MSEC);
+		output_finish();
+	}
+}
+
 static int conclude(void)
 {
 	bool cut_short = finish_pending();
 
 	if (node.failure == EX_SOFTWARE && (!node.opt.cluster || accord_shows()))
 		output_finish();
+	if (node.failure == EX_SOFTWARE && node.opt.cluster && accord_shows())
+		follow_output();
 	finish_settle(!node.failure && !stop_asked());
 	stop_work();
 	if (node.opt.cluster)
