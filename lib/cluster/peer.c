@@ -134,6 +134,7 @@ void peer_forget(uint64_t node)
 		discard(letter_take(&peer->inbox));
 	if (peer->busy)
 		TAILQ_REMOVE(&peers.busy, peer, link);
+	idmap_clear(&peer->spans);
 	free(peer);
 }
 
@@ -212,6 +213,17 @@ void post_span(struct peer *peer, const struct span *span)
 	}
 }
 
+/* Returns whether this is the first splice of @span to cross the link, either way. */
+static bool note_splice(struct peer *peer, const struct span *span)
+{
+	struct id key = id_of(span, sizeof(*span));
+
+	if (idmap_get(&peer->spans, key))
+		return false;
+	idmap_put(&peer->spans, key, peer);
+	return true;
+}
+
 /* Send the first piece of the span that heads the outbox. */
 static void send_piece(struct peer *peer, struct span *rest)
 {
@@ -234,7 +246,7 @@ static void send_piece(struct peer *peer, struct span *rest)
 		return;
 	text_fact(stream, piece, &fact);
 	send_now(&peer->at, &fact.aligned.head, NULL, 0);
-	if (piece->splice.from < piece->splice.to) {
+	if (piece->splice.from < piece->splice.to && note_splice(peer, &piece->splice)) {
 		struct letter *inner = span_letter(&piece->splice);
 
 		STAILQ_INSERT_HEAD(&peer->outbox, inner, link);
@@ -279,6 +291,8 @@ static void read_letters(struct peer *peer)
 
 void peer_receive(struct peer *from, const struct message *message)
 {
+	if (message->kind == FACT_SPLICE)
+		note_splice(from, &((const struct fact_splice *)message)->span);
 	if (cluster.ready && STAILQ_EMPTY(&from->inbox) && !has_blobs(message)) {
 		cluster_deliver(from, message, true);
 		return;

@@ -29,6 +29,8 @@ struct peer {
 	TAILQ_ENTRY(peer) link;
 	size_t notes_told;
 
+	struct idmap spans; /* that a splice has named, either way: the peer has their text */
+
 	/* fetch.c */
 	struct letters uploads; /* of struct fact_blob: the next chunk */
 	struct idmap tried;	/* blobs fetched for the first letter of the inbox */

@@ -70,3 +70,16 @@ TEST(the_file_is_whole_after_two_leads_die)
 	CHECK_STR(test_read("story.txt", NULL), whole(1000));
 	CHECK_STR(all.at[2]->out, "");
 }
+
+TEST(text_crosses_a_link_once_however_often_its_tasks_do)
+{
+	const int depth = 300;
+	struct nodes all = { .argv = ARGV(test_prog("rally"), xformat("%d", depth)) };
+	const char *text = "";
+
+	for (int left = depth; left >= 0; left--)
+		text = xformat("%s%d\n", text, left);
+	nodes_add(&all, 2);
+	CHECK_NODES_PRINT(&all, text);
+	CHECK_LE(nodes_stats(&all).frames, depth * depth / 3);
+}
