@@ -101,8 +101,9 @@ static bool still_next(size_t i)
 		piece = text_find(below->rest.stream, below->rest.from);
 	if (!piece)
 		return id_equal(awaited(below), level->task);
+	/* A twin may splice only the stream's start: the output of a child that was saved. */
 	if (!piece->splice.stream || piece->splice.stream != level->rest.stream ||
-	    piece->splice.from)
+	    piece->splice.from || piece->splice.to < level->rest.from)
 		return false;
 	below->rest.from++;
 	level->task = (struct id){ 0 };

@@ -83,3 +83,15 @@ TEST(text_crosses_a_link_once_however_often_its_tasks_do)
 	CHECK_NODES_PRINT(&all, text);
 	CHECK_LE(nodes_stats(&all).frames, depth * depth / 3);
 }
+
+TEST(a_saved_child_is_not_taken_for_its_dead_parent)
+{
+	struct nodes all = { .argv = ARGV(test_prog("prefix")) };
+
+	nodes_add(&all, 2);
+	WAIT_FOR(test_count(prog_peek(all.at[0])->out, "guest"));
+	await_time(now_ns() + 100 * MSEC);
+	node_kill(all.at[1]);
+	flag_raise("go");
+	CHECK_NODES_PRINT(&all, "child\nguest\nguest ends\n");
+}
