@@ -20,6 +20,7 @@
 #define RETRY_MIN (100 * MSEC)
 #define RETRY_MAX (2 * SEC)
 #define PROMPT_RESTARTS 3
+#define PROBE_NS (3 * SEC)
 
 /* The newest text, for every feed and every later agent. */
 static struct {
@@ -50,6 +51,7 @@ static void fail(struct feed *feed, const char *what, const char *why)
 static void take_report(struct feed *feed, const struct agent_report *report)
 {
 	feed->bytes_durable = report->bytes;
+	feed->probe_at = now_ns() + PROBE_NS;
 	if (report->error) {
 		fail(feed,
 		     report->in_manifest ? "cannot write " JOB_MANIFEST : "cannot write a segment",
@@ -270,8 +272,16 @@ static void send_orders(struct feed *feed)
 	}
 }
 
+/* Only a write shows that a replica is gone, and long tasks give nothing to write. */
+static void probe(struct feed *feed, uint64_t now)
+{
+	if (at_site(feed) && now >= feed->probe_at && feed_is_durable(feed))
+		feed->manifest_version = 0;
+}
+
 void feed_step(struct feed *feed, uint64_t now)
 {
+	probe(feed, now);
 	if (now >= feed->pull_at)
 		feed_want(feed, now);
 	hear_agent(feed);
@@ -318,8 +328,10 @@ void feed_retire(struct feed *feed, uint64_t area)
 
 void feed_abdicate(struct feed *feed)
 {
+	/* The source lets go of what it had pinned, and no longer counts on this store. */
+	feed->source->rewind(feed->sink);
 	feed->source = NULL;
-	feed->pulling = false;
+	feed->pulling = feed->whole = false;
 	feed_retire(feed, feed->area);
 	feed_retire(feed, feed->whole_area);
 	feed->area = feed->whole_area = 0;

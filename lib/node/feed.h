@@ -50,7 +50,7 @@ struct feed {
 	struct agent_link link;
 	enum feed_phase phase;
 	bool pulling;
-	uint64_t pull_at, retry_at, backoff;
+	uint64_t pull_at, retry_at, probe_at, backoff;
 	unsigned int deaths; /* since the last commit */
 
 	uint64_t slack;
