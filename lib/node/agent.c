@@ -19,6 +19,7 @@
 #define STATUS_RETRY (500 * MSEC)
 
 #define READ_SIZE (256 * KIB)
+#define LEFTOVERS_MAX 16
 
 enum manifest_state {
 	MANIFEST_UNSYNCED,
@@ -30,8 +31,11 @@ static struct {
 	int dir, socket;
 	struct disk disk;
 	const struct agent_setup *setup;
-	struct area area; /* in the job folder, only its writer is used */
-	uint64_t area_id; /* 0 unless one is open */
+	struct area area;		   /* in the job folder, only its writer is used */
+	uint64_t area_id;		   /* 0 unless one is open */
+	uint64_t unmade;		   /* the last that could not be opened */
+	uint64_t leftovers[LEFTOVERS_MAX]; /* areas that could not be retired */
+	size_t nr_leftovers;
 	enum manifest_state manifest;
 	struct byte_queue orders;
 	struct byte_queue status; /* empty once written */
@@ -105,14 +109,28 @@ static void open_area(uint64_t id)
 		mkdirat(agent.dir, JOB_GUESTS, 0700);
 	if (succeeded(area_open(&agent.area, &setup->site, &agent.disk, setup->job.key, id), false))
 		agent.area_id = id;
+	else
+		agent.unmade = id;
 }
 
-/* An area that stays costs room, until a later start removes it. */
+/* An area that stays costs room. A later start removes those that we forget. */
 static void retire_area(uint64_t id)
 {
 	if (id == agent.area_id)
 		close_area();
-	site_retire(&agent.setup->site, agent.setup->job.key, id);
+	if (site_retire(&agent.setup->site, agent.setup->job.key, id) && id != agent.unmade &&
+	    agent.nr_leftovers < LEFTOVERS_MAX)
+		agent.leftovers[agent.nr_leftovers++] = id;
+}
+
+/* The store may be back by now, and a killed writer's last write may have landed. */
+static void retire_leftovers(void)
+{
+	size_t count = agent.nr_leftovers;
+
+	agent.nr_leftovers = 0;
+	for (size_t i = 0; i < count; i++)
+		retire_area(agent.leftovers[i]);
 }
 
 static void store_order(const struct order *order)
@@ -135,6 +153,7 @@ static void store_order(const struct order *order)
 		break;
 	case ORDER_WHOLE:
 		writer_whole(&agent.area.writer);
+		retire_leftovers();
 		break;
 	case ORDER_MANIFEST:
 		succeeded(at_site() ?
@@ -217,6 +236,8 @@ static void wind_up(void)
 	if (agent.commit_due)
 		commit();
 	close_area();
+	if (!agent.report.error)
+		retire_leftovers();
 	if (agent.status.tail)
 		write_status();
 	if (agent.status.tail)
