@@ -89,14 +89,21 @@ static void agent_died(struct feed *feed)
 	feed->retry_at = 0;
 }
 
-/* The next agent starts only once this one is reaped, and so can rename and delete no more. */
-static void hear_agent(struct feed *feed)
+bool feed_listen(struct feed *feed)
 {
 	struct agent_report report;
 
 	while (link_receive(&feed->link, &report))
 		take_report(feed, &report);
-	if (feed->agent && (feed->link.socket < 0 || feed->pulling) && link_reap(&feed->link))
+	return feed->link.socket >= 0;
+}
+
+/* The next agent starts only once this one is reaped, and so can rename and delete no more. */
+static void hear_agent(struct feed *feed)
+{
+	bool ended = !feed_listen(feed);
+
+	if (feed->agent && (ended || feed->pulling) && link_reap(&feed->link))
 		agent_died(feed);
 }
 
@@ -359,6 +366,11 @@ bool feed_is_durable(const struct feed *feed)
 {
 	return feed->phase != FEED_FAILED && feed->phase != FEED_COPYING && !feed->nr_stale &&
 	       feed->health.durable >= feed->health.needed;
+}
+
+bool feed_has_litter(const struct feed *feed)
+{
+	return feed->nr_stale || (feed->whole_area && feed->whole_area != feed->area);
 }
 
 void feed_wind_down(struct feed *feed)

@@ -87,9 +87,13 @@ void feed_status(struct feed *feed, char *text);
 bool feed_is_sending(const struct feed *feed);
 /* Whether the agent has done all that was sent. */
 bool feed_is_durable(const struct feed *feed);
+/* Whether it has an area that is to go, now or once the new one is whole. */
+bool feed_has_litter(const struct feed *feed);
 
 /* The job is ending: leave little garbage, and after a failure try again at once. */
 void feed_wind_down(struct feed *feed);
+/* After the stream's end: take the agent's reports. Returns whether more can come. */
+bool feed_listen(struct feed *feed);
 /* Have the agent commit and exit, and reap it. Returns whether all is durable. */
 bool feed_close(struct feed *feed, uint64_t deadline);
 

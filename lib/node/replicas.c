@@ -203,6 +203,16 @@ static void clear_away(void)
 		retire_old();
 }
 
+static bool has_litter(void)
+{
+	bool surplus = false;
+
+	for (size_t i = 0; i < shelters.own; i++)
+		surplus |= shelters.all[i]->store.holds == HOLDS_SURPLUS &&
+			   shelters.all[i]->feed != saver_folder();
+	return replicas.primary && (surplus || replicas.nr_old || replicas.folder_is_old);
+}
+
 static void watch_pool(void)
 {
 	const struct feed *pool = replicas.pool;
@@ -268,7 +278,8 @@ int replicas_start(const struct site *pool, const struct old_area *old, size_t c
 		replicas.pool = saver_add(&model);
 	}
 	shelters_open();
-	saver_hook(tend, node.opt.cluster ? abroad_poll : NULL);
+	saver_hook(
+		&(struct saver_hooks){ tend, has_litter, node.opt.cluster ? abroad_poll : NULL });
 	tend(now_ns());
 	return 0;
 }

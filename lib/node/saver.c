@@ -19,8 +19,7 @@ static struct {
 	size_t nr_parting, room;
 	pid_t driver; /* 0 outside saver_start() and saver_finish() */
 	struct saver_state past, state;
-	void (*tend)(uint64_t now);
-	void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns);
+	struct saver_hooks hooks;
 } saver;
 
 #define for_each_feed(feed) \
@@ -109,11 +108,9 @@ void saver_remove(struct feed *feed)
 	free(feed);
 }
 
-void saver_hook(void (*tend)(uint64_t now),
-		void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns))
+void saver_hook(const struct saver_hooks *hooks)
 {
-	saver.tend = tend;
-	saver.sleep = sleep;
+	saver.hooks = *hooks;
 }
 
 void saver_step(uint64_t now)
@@ -124,10 +121,11 @@ void saver_step(uint64_t now)
 		return;
 	for_each_feed(feed)
 		feed_step(feed, now);
-	if (saver.nr_parting && link_reap(&saver.parting[saver.nr_parting - 1]))
-		saver.nr_parting--;
-	if (saver.tend)
-		saver.tend(now);
+	for (size_t i = saver.nr_parting; i--;)
+		if (link_reap(&saver.parting[i]))
+			saver.parting[i] = saver.parting[--saver.nr_parting];
+	if (saver.hooks.tend)
+		saver.hooks.tend(now);
 }
 
 size_t saver_pollfds(struct pollfd *fds)
@@ -163,8 +161,8 @@ static void await_agents(void)
 	struct pollfd fds[1 + SAVER_FEEDS_MAX] = { { .fd = -1 } };
 	nfds_t count = 1 + saver_pollfds(fds + 1);
 
-	if (saver.sleep)
-		saver.sleep(fds, count, MSEC);
+	if (saver.hooks.sleep)
+		saver.hooks.sleep(fds, count, MSEC);
 	else
 		ppoll(fds, count, &(struct timespec){ .tv_nsec = MSEC }, NULL);
 }
@@ -196,6 +194,11 @@ void saver_flush(uint64_t limit_ns)
 		hand_over(deadline_in(limit_ns), false);
 }
 
+static bool keeps_facts_here(const struct feed *feed)
+{
+	return feed->source && !feed->connect;
+}
+
 bool saver_copy(uint64_t limit_ns)
 {
 	uint64_t deadline = deadline_in(limit_ns);
@@ -208,13 +211,49 @@ bool saver_copy(uint64_t limit_ns)
 
 		hand_over(deadline, false);
 		for_each_feed(feed) {
-			if (!feed->source || feed->connect || !feed->health.protected)
+			if (!keeps_facts_here(feed) || !feed->health.protected)
 				continue;
 			durable += feed_is_durable(feed);
 			pending += !feed_is_durable(feed);
 		}
 		if (!pending || now_ns() >= deadline)
 			return durable && !pending;
+	}
+}
+
+/* Wait until a store has it all, or none will. */
+static void await_first(uint64_t deadline)
+{
+	for (; now_ns() < deadline; await_agents()) {
+		bool hope = false;
+		struct feed *feed;
+
+		for_each_feed(feed) {
+			bool open = feed_listen(feed);
+
+			if (!keeps_facts_here(feed) || feed_is_sending(feed))
+				continue;
+			if (feed_is_durable(feed))
+				return;
+			hope |= open && feed->health.protected;
+		}
+		if (!hope)
+			return;
+	}
+}
+
+/* A short run ends before its copies are whole, and so before what they replace has gone. */
+static void settle(uint64_t deadline)
+{
+	for (; now_ns() < deadline; await_agents()) {
+		bool litter = saver.hooks.has_litter && saver.hooks.has_litter();
+		struct feed *feed;
+
+		for_each_feed(feed)
+			litter |= feed_has_litter(feed) && feed->health.protected && !feed->connect;
+		if (!litter)
+			return;
+		hand_over(deadline, false);
 	}
 }
 
@@ -227,11 +266,13 @@ static bool try_finish(uint64_t deadline, bool patient)
 	for_each_feed(feed)
 		feed_wind_down(feed);
 	hand_over(deadline, patient);
-	if (!patient)
-		deadline = MIN(deadline, now_ns() + STRAGGLER_NS);
 	for_each_feed(feed)
 		if (!feed_is_sending(feed))
 			shutdown(feed->link.socket, SHUT_WR);
+	if (!patient) {
+		await_first(deadline);
+		deadline = MIN(deadline, now_ns() + STRAGGLER_NS);
+	}
 	for_each_feed(feed) {
 		bool hangs = !patient && health_stalled(&feed->health);
 
@@ -243,19 +284,22 @@ static bool try_finish(uint64_t deadline, bool patient)
 bool saver_finish(uint64_t limit_ns)
 {
 	uint64_t deadline = deadline_in(limit_ns);
-	bool durable, kept = false;
+	bool durable, kept = false, sound = false;
 	struct feed *feed;
 
 	if (!is_driver())
 		return false;
-	saver.tend = NULL;
-	for_each_feed(feed)
-		kept |= feed->source && !feed->connect;
-	durable = saver.count > 1 && try_finish(deadline, false);
+	settle(now_ns() + MIN(limit_ns / 4, STRAGGLER_NS));
+	saver.hooks.tend = NULL;
+	for_each_feed(feed) {
+		kept |= keeps_facts_here(feed);
+		sound |= keeps_facts_here(feed) && feed->health.protected;
+	}
+	durable = saver.count > 1 && sound && try_finish(deadline, false);
 	for (int tries = 0;
 	     !durable && kept && tries < FINISH_TRIES && (!tries || now_ns() < deadline); tries++)
 		durable = try_finish(deadline, true);
-	if (!kept && saver.folder && saver.folder->agent)
+	if (!kept)
 		try_finish(deadline, true);
 	if (!durable && saver.folder && saver.folder->source && saver.folder->health.protected)
 		say("%s: protection is lost: the last commit did not end in time; "

@@ -32,9 +32,14 @@ struct feed *saver_add(const struct feed *model);
 /* End it at once. Its agent commits what it has got. */
 void saver_remove(struct feed *feed);
 
-/* Call @tend at the end of each step; and while waiting, sleep by @sleep, which may use @fds[0]. */
-void saver_hook(void (*tend)(uint64_t now),
-		void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns));
+/* Any may be NULL. */
+struct saver_hooks {
+	void (*tend)(uint64_t now); /* at the end of each step */
+	bool (*has_litter)(void);   /* whether tend() has yet to remove something from a store */
+	void (*sleep)(struct pollfd *fds, nfds_t count, uint64_t ns); /* it may use @fds[0] */
+};
+
+void saver_hook(const struct saver_hooks *hooks);
 
 /*
  * Right after saver_start(), when facts were loaded from other stores too: write all of them.
