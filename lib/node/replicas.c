@@ -26,12 +26,19 @@
 
 static const struct fact_source source = { archive_give, archive_restart, archive_live };
 
+/* Something that is said when it goes wrong, and when it is right again. */
+struct plight {
+	bool told, relapsed;
+	uint64_t bad_at, mended_at;
+};
+
 static struct {
 	struct placement placement;
 	struct store_status *status;
 	struct shelter *primary;
 	uint64_t round_at, began, news;
-	bool short_of_goal, folder_is_old;
+	struct plight shortfall, exposure;
+	bool folder_is_old;
 	const struct old_area *old;
 	size_t nr_old;
 	struct feed **sweepers; /* that only retire areas */
@@ -90,12 +97,27 @@ static void observe(struct shelter *shelter, uint64_t now)
 		store->holds = HOLDS_PRIMARY;
 	else
 		store->holds = feed->whole ? HOLDS_SHADOW : HOLDS_PART;
-	if (store->up || shelter->host || feed == saver_folder())
+	if (feed->health.protected || shelter->host || feed == saver_folder())
 		return;
-	if (was_up && (!shelter->down_at || now > shelter->down_at + FORGIVEN_NS))
+	if (!shelter->down_at || (was_up && now > shelter->down_at + FORGIVEN_NS))
 		say("the store %s is given up: %s: %s; the job goes on, and it is tried again",
 		    quoted(shelter->name), feed->health.what, feed->health.why);
 	shelter->down_at = now;
+}
+
+/* Whether a change is to be said. After a relapse, the next recovery must last before it is. */
+static bool is_news(struct plight *plight, bool bad, uint64_t now)
+{
+	if (bad)
+		plight->bad_at = now;
+	if (bad == plight->told || (!bad && plight->relapsed && now < plight->bad_at + FORGIVEN_NS))
+		return false;
+	plight->told = bad;
+	if (bad)
+		plight->relapsed = plight->mended_at && now < plight->mended_at + FORGIVEN_NS;
+	else
+		plight->mended_at = now;
+	return true;
 }
 
 static void tell_of_goal(const struct candidate *stores, uint64_t now)
@@ -103,10 +125,9 @@ static void tell_of_goal(const struct candidate *stores, uint64_t now)
 	bool is_short = node.opt.reliability && !replicas.placement.reached;
 	char *text;
 
-	if (is_short == replicas.short_of_goal ||
-	    (node.opt.cluster && now < replicas.began + GATHERING_NS))
+	if ((node.opt.cluster && now < replicas.began + GATHERING_NS) ||
+	    !is_news(&replicas.shortfall, is_short, now))
 		return;
-	replicas.short_of_goal = is_short;
 	if (!is_short) {
 		say("the stores give the wanted reliability again");
 		return;
@@ -119,7 +140,6 @@ static void tell_of_goal(const struct candidate *stores, uint64_t now)
 static void choose(uint64_t now)
 {
 	struct candidate *stores = xalloc((shelters.count + 1) * sizeof(*stores));
-	bool had_primary = replicas.placement.count;
 
 	for (size_t i = 0; i < shelters.count; i++)
 		stores[i] = shelters.all[i]->store;
@@ -138,10 +158,12 @@ static void choose(uint64_t now)
 			shelter->feed->period_ns =
 				shelter == replicas.primary ? FEED_PERIOD_NS : SHADOW_PERIOD_NS;
 	}
-	if (node.opt.stores.count && had_primary != !!replicas.primary && replicas.round_at)
-		say(had_primary ? "protection is lost: no store is left" :
-				  "protection is regained");
-	tell_of_goal(stores, now);
+	if (node.opt.stores.count && is_news(&replicas.exposure, !replicas.primary, now))
+		say(replicas.primary ? "protection is regained" :
+				       "protection is lost: no store is left");
+	/* A node that leaves loses the others' stores, and that is no fault. */
+	if (!node.opt.cluster || cluster.standing == MEMBER)
+		tell_of_goal(stores, now);
 	free(stores);
 }
 
