@@ -201,13 +201,14 @@ static void shut(struct tunnel *tunnel)
 	tunnel->link.socket = -1;
 }
 
-/* Returns whether bytes are waiting in either direction. */
+/* Returns whether more bytes are waiting or likely, in either direction. */
 static bool pump(struct tunnel *tunnel)
 {
 	static char piece[PIECE];
 	struct agent_link *link = &tunnel->link;
 	size_t queued = queue_length(&link->out);
 	bool passed_all = link->socket < 0 || link_send(link);
+	uint64_t sent = tunnel->sent;
 	ssize_t size = 1;
 
 	tunnel->passed += queued - queue_length(&link->out);
@@ -232,7 +233,7 @@ static bool pump(struct tunnel *tunnel)
 	if (link->socket < 0 && !tunnel->closing)
 		tell(&tunnel->peer, LODGING_CLOSE, tunnel->id, 0, NULL, 0);
 	tunnel->closing |= link->socket < 0;
-	return !passed_all || (link->socket >= 0 && size > 0);
+	return !passed_all || tunnel->sent != sent || (link->socket >= 0 && size > 0);
 }
 
 uint64_t lodging_step(void)
