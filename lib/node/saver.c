@@ -300,7 +300,7 @@ bool saver_finish(uint64_t limit_ns)
 	     !durable && kept && tries < FINISH_TRIES && (!tries || now_ns() < deadline); tries++)
 		durable = try_finish(deadline, true);
 	if (!kept)
-		try_finish(deadline, true);
+		try_finish(deadline, saver.count == 1);
 	if (!durable && saver.folder && saver.folder->source && saver.folder->health.protected)
 		say("%s: protection is lost: the last commit did not end in time; "
 		    "a resume may do the latest work again",
