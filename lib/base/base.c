@@ -6,17 +6,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#define PREFIX "filch: "
 #define LINE_MAX_BYTES 4096
 
+/* Not dprintf(): another thread's fflush(NULL) or fork() can make that write twice. */
 static void PRINTF(1, 0) vsay(const char *fmt, va_list ap)
 {
 	char line[LINE_MAX_BYTES];
+	struct iovec parts[] = { { (char *)PREFIX, strlen(PREFIX) },
+				 { line, 0 },
+				 { (char *)"\n", 1 } };
 	int saved = errno;
 
 	vsnprintf(line, sizeof(line), fmt, ap);
-	dprintf(STDERR_FILENO, "filch: %s\n", line);
+	parts[1].iov_len = strlen(line);
+	TEMP_FAILURE_RETRY(writev(STDERR_FILENO, parts, ARRAY_SIZE(parts)));
 	errno = saved;
 }
 
