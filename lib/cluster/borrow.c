@@ -294,6 +294,8 @@ static void settle(struct borrowed *loan)
 {
 	struct id id = loan->task->id;
 
+	if (row_result(table_find(id)))
+		borrow_closed(id, row_result(table_find(id)));
 	if (!loan->result && !loan->stopped && !loan->cut_at) {
 		/* It died with a worker. */
 		loan->due = false;

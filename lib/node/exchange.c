@@ -66,6 +66,11 @@ static void flush_replies(unsigned int seat)
 
 static void receive(unsigned int seat, const struct message *message)
 {
+	/* An outcome from after a stop may be its doing. Earlier ones still need their text and
+	 * blobs. */
+	if (stop_asked() &&
+	    (has_value(message) || message->kind == MSG_FINISH || message->kind == MSG_FAILED))
+		return;
 	switch (message->kind) {
 	case MSG_INPUT:
 		inputs_note(message + 1, message->size - sizeof(*message));
@@ -93,7 +98,7 @@ static bool read_queue(unsigned int seat)
 	struct channel *channel = &channels[seat];
 	uint64_t head = queue->head;
 
-	while (channel->read_to != head && !stop_asked()) {
+	while (channel->read_to != head) {
 		if (!ring_get(queue, &channel->read_to, &buffer))
 			return false;
 		receive(seat, &buffer.head);
