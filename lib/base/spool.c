@@ -7,6 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "base/fd.h"
+
 #define BLOCKS_IN_MEMORY 8
 
 static struct {
@@ -23,7 +25,8 @@ static void write_out(size_t block)
 
 	getrlimit(RLIMIT_FSIZE, &limit);
 	if (spool.fd < 0)
-		spool.fd = open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+		spool.fd = above_stdio(
+			open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
 	if ((block + 1) * SPOOL_BLOCK > limit.rlim_cur ||
 	    pwrite(spool.fd, spool.blocks[block], spool.used, (off_t)(block * SPOOL_BLOCK)) !=
 		    (ssize_t)spool.used)

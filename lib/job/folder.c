@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "base/path.h"
 #include "base/ranks.h"
 #include "job/annex.h"
@@ -23,9 +24,6 @@
 #define LIVE_WAIT (200 * MSEC)
 /* One that is exiting, or its agent, may have much memory to free and a slow disk. */
 #define DYING_WAIT (10 * SEC)
-
-/* Above the numbers that programs pick for themselves, and below the usual limit of 1024. */
-#define KEPT_FD_MIN 900
 
 static const char *const records[] = { JOB_SBATCH ".new",   JOB_SBATCH,		 JOB_STATUS ".new",
 				       JOB_STATUS,	    JOB_BULLETIN ".new", JOB_BULLETIN,
@@ -358,13 +356,10 @@ int folder_announce(int dir, struct kept_fd *kept)
 
 struct kept_fd fd_keep(int fd)
 {
-	int high = fcntl(fd, F_DUPFD_CLOEXEC, KEPT_FD_MIN);
+
 	struct stat st = { 0 };
 
-	if (high >= 0) {
-		close(fd);
-		fd = high;
-	}
+	fd = above_stdio(fd);
 	fstat(fd, &st);
 	return (struct kept_fd){ fd, st.st_dev, st.st_ino };
 }

@@ -16,6 +16,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/fd.h"
 #include "node/accord.h"
 #include "node/dock.h"
 #include "node/kernel.h"
@@ -328,7 +329,7 @@ int abroad_open(struct net_setup *setup)
 	if (status)
 		return status;
 	cluster_start(&host, &(struct endpoint){ setup->node, setup->listen });
-	abroad.wake_main = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	abroad.wake_main = above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 	err = abroad.wake_main < 0 ? errno : thread_start(&thread, serve, NULL);
 	abroad.open = !err;
 	return err ? refuse(EX_OSERR, "cannot start a thread for the links: %s", strerror(err)) : 0;

@@ -123,3 +123,16 @@ TEST(a_task_may_not_ask)
 	CHECK_HAS(CHECK_EXIT(start_unnamed(1, test_prog("turns"), "task"), EX_SOFTWARE)->err,
 		  "filch_is_lead is for main");
 }
+
+TEST(main_may_close_the_low_descriptors)
+{
+	struct nodes all = { .argv = ARGV(test_prog("tidy")) };
+
+	nodes_add(&all, 2);
+	flag_raise("go");
+	CHECK_NODES_PRINT(&all, "run 1\nrun 2\n");
+	CHECK_EQ(nodes_stats(&all).lost, 0);
+	test_remove(JOB);
+	CHECK_PRINTS(start_job(2, test_prog("tidy")), "run 1\nrun 2\n");
+	CHECK_EQ(marks("untouched"), 3);
+}

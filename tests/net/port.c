@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 
+#include "base/fd.h"
 #include "net/state.h"
 #include "puppet.h"
 
@@ -204,7 +205,7 @@ TEST_ENGINES(descriptors_keep_out_of_the_programs_way)
 	CHECK_EQ(net_open(&setup), 0);
 	round_trip(&peer->self, "a");
 	CHECK(fcntl(STDIN_FILENO, F_GETFD) < 0 && fcntl(STDOUT_FILENO, F_GETFD) < 0);
-	for (int fd = doorbell + 1; fd < 64; fd++)
+	for (int fd = OWN_FD_MIN; fd < OWN_FD_MIN + 64; fd++)
 		own += fcntl(fd, F_GETFD) == FD_CLOEXEC;
 	CHECK_EQ(count_descriptors(), before + own);
 	net_detach();

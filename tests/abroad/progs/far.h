@@ -16,10 +16,11 @@
 		filch_join(task, far_);                                   \
 	})
 
+/* In this order: a test may kill the node as soon as it sees the mark. */
 static inline void arrive(const char *task)
 {
-	mark("%s", task);
 	flag_raise(task);
+	mark("%s", task);
 }
 
 #endif
