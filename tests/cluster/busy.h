@@ -33,7 +33,7 @@ static inline void busy_add(struct nodes *all, size_t count)
 
 		WAIT_FOR(is_working(node, NULL));
 	}
-	await_marks(30);
+	await_marks(10);
 }
 
 static inline void busy_finish(struct nodes *all)

@@ -6,10 +6,14 @@
 #ifndef TESTS_CLUSTER_CHAIN_H
 #define TESTS_CLUSTER_CHAIN_H
 
+#include <ctype.h>
+
 #include "play.h"
 
 #define LINKS 5
-#define CHAIN PLAY("A -a +B ?A =B", "B -b +C ?B =C", "C -c +D ?C =D", "D -d +E ?D =E", "E -e ?E")
+#define CHAIN                                                                               \
+	PLAY("A +B -a ?A =B", "B +C -b ?B =C", "C +D -c ?C =D", "D +E -d ?D =E", "E -e ?E", \
+	     "a ?w", "b ?w", "c ?w", "d ?w", "e ?w")
 #define CHAIN_RESULT "A(a B(b C(c D(d E(e)))))\n"
 #define BIG "A B C D E"
 #define SMALL "a b c d e"
@@ -17,7 +21,12 @@
 static inline void chain_start(struct nodes *all)
 {
 	for (int link = 'A'; link < 'A' + LINKS; link++)
-		place(all, xformat("%c at %c", link, link));
+		place(all, xformat("%c at w", tolower(link)));
+	/* Only a task that lives across a tick is saved, and a tick can be late. */
+	await_time(now_ns() + 150 * MSEC);
+	flag_raise("w");
+	for (int link = 'A'; link < 'A' + LINKS; link++)
+		marker(xformat("%c at %c", link, link));
 	settle();
 }
 

@@ -32,20 +32,19 @@ TEST(no_finished_leaf_runs_again_under_salvage)
 
 TEST(a_second_death_at_each_moment_of_the_recovery)
 {
-	struct nodes all = { .argv = ARGV(test_prog("tree"), "tasks", "1"), .workers = 2 };
+	struct nodes all = { .argv = HALVES };
 
 	flag_raise(SLOW);
 	nodes_add(&all, 2);
 	for (size_t round = 0; round < 6; round++) {
 		nodes_add(&all, 2);
-		await_marks(20);
+		await_marks(8);
 		CHECK(!kill(-all.at[2 * round + round % 2]->pid, SIGKILL));
 		usleep(100 << round);
 		node_kill(all.at[2 * round + !(round % 2)]);
 		CHECK_EXIT(all.at[2 * round + round % 2], 128 + SIGKILL);
 	}
-	flag_lower(SLOW);
-	CHECK_NODES_PRINT(&all, prog_run(test_prog("tree"), "serial", "1")->out);
+	busy_finish(&all);
 }
 
 TEST(sixty_workers_are_killed)

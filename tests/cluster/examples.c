@@ -102,7 +102,8 @@ TEST(splice_with_the_twin_waiting_for_the_orphan)
 	CHECK_EQ(node_stats(all.at[NODE_D]).inherited, 1);
 }
 
-#define STEALING PLAY("R +1 ?go +3 ?R =1 =3", "1 +11 ?1 =11", "3 +13 ?3 =13", "13 -17 ?13")
+#define STEALING \
+	PLAY("R +1 ?go +3 ?R =1 =3", "1 +11 ?1 =11", "3 +13 ?3 =13", "13 -17 ?13", "17 ?17")
 
 /* Worker 2 dies, having finished 11 but not 3. Worker 3 runs 13, and has finished 17. */
 static void kill_worker_2(struct nodes *all)
@@ -114,8 +115,10 @@ static void kill_worker_2(struct nodes *all)
 	place(all, "11 ends");
 	flag_raise("go");
 	CHECK(node_of(all, marker("3 at 3")) == all->at[2]);
-	place(all, "13 at 13");
-	orphan = marker("13");
+	place(all, "17 at 17");
+	settle();
+	flag_raise("17");
+	orphan = marker("13 at 13");
 	settle();
 	node_kill(all->at[2]);
 	WAIT_FOR(!pid_alive(orphan));

@@ -3,13 +3,22 @@
 #include "harness/leaves.h"
 
 #include <filch.h>
+#include <time.h>
 
 #include "harness/marks.h"
+
+static time_t born;
+
+/* The leaves of halves grow ever slower, so that they do not run out on a loaded machine. */
+static useconds_t slow_us(void)
+{
+	return LEAF_MS * (useconds_t)(1000 + (born ? 500 * (time(NULL) - born) : 0));
+}
 
 FILCH_TASK(int, leaf, (int, number))
 {
 	mark("start %d", number);
-	usleep(flag_is_up(SLOW) || getenv(LEAVES_LAGGARD) ? LEAF_MS * 1000 : 200);
+	usleep(flag_is_up(SLOW) || getenv(LEAVES_LAGGARD) ? slow_us() : 200);
 	printf("leaf %d\n", number);
 	mark("end %d", number);
 	return number;
@@ -40,5 +49,6 @@ FILCH_TASK(int, halves, (int, from), (int, to))
 
 int main(int argc, char **argv)
 {
+	born = mode_is("halves") ? time(NULL) : 0;
 	printf("sum %d\n", mode_is("halves") ? filch_run(halves, 0, LEAVES) : filch_run(all));
 }
