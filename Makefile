@@ -8,7 +8,7 @@
 #   make module    filch.ko; see module/module.mk
 #   make install   under $(DESTDIR)$(PREFIX)
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 SONAME := libfilch.so.0
 
 B ?= build
