@@ -76,7 +76,7 @@ static void drop_segment(struct writer *w)
 
 	sync_volume(tenant, false);
 	tenant->deed.streams[USE_COPY] = (struct stream){ 0 };
-	if (tenant->raw.volume.lost)
+	if (tenant->raw.volume.direct.lost)
 		return;
 	space_trim(tenant, USE_WHOLE, tenant->deed.streams[USE_WHOLE].length);
 	space_trim(tenant, USE_COPY, 0);

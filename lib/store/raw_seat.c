@@ -247,7 +247,7 @@ int tenant_move_out(struct tenant *tenant)
 
 	/* An error of an earlier write no longer matters, only that none is in flight. */
 	volume->ops->sync(volume, false);
-	err = volume->lost ? -EIO : 0;
+	err = volume->direct.lost ? -EIO : 0;
 	tenant->deed.released = true;
 	err = err ?: tenant_publish(tenant);
 	volume->ops->unlock(volume, LIVE_LOCK(tenant->seat));

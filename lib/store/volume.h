@@ -6,13 +6,12 @@
 #ifndef STORE_VOLUME_H
 #define STORE_VOLUME_H
 
-#include "store/disk.h"
+#include "store/direct.h"
 #include "store/host.h"
 #include "store/site.h"
 
 /* Whatever has a writer of its own has a sector of its own. No device with larger ones is used. */
 #define SECTOR (4 * KIB)
-#define VOLUME_FLIGHTS DISK_SYNC_MAX
 
 struct volume;
 
@@ -32,11 +31,6 @@ struct volume_ops {
 	void (*close)(struct volume *volume);
 };
 
-struct flight {
-	size_t size; /* 0 if the buffer is free */
-	uint64_t offset;
-};
-
 struct volume {
 	const struct volume_ops *ops;
 	uint64_t size;
@@ -47,11 +41,8 @@ struct volume {
 
 	/* A device: */
 	int fd;
-	struct disk disk;
-	char *buffers;
-	struct flight flights[VOLUME_FLIGHTS];
-	int error; /* of a write since the last sync */
-	bool lost; /* track of a write, which may land at any time */
+	struct direct direct;
+	char *inbox; /* an aligned buffer for reads */
 };
 
 /* @flags are those of open(). */

@@ -13,18 +13,11 @@
 #include "store/format.h"
 #include "store/volume.h"
 
-/* One aligned buffer for each write in flight, and one for reads. */
-#define BUFFER (512 * KIB)
-#define BUFFERS ((VOLUME_FLIGHTS + 1) * BUFFER)
-
-static char *buffer_of(const struct volume *volume, int i)
-{
-	return volume->buffers + (size_t)i * BUFFER;
-}
+#define BUFFER MIB
 
 static int device_read(struct volume *volume, void *to, size_t size, uint64_t offset)
 {
-	char *buffer = buffer_of(volume, VOLUME_FLIGHTS);
+	char *buffer = volume->inbox;
 
 	for (size_t done = 0, part; done < size; done += part) {
 		size_t lead = (offset + done) % volume->grain;
@@ -41,90 +34,18 @@ static int device_read(struct volume *volume, void *to, size_t size, uint64_t of
 	return 0;
 }
 
-/* Write by a plain call what the ring left of flight @i, after @result. */
-static void finish(struct volume *volume, int i, int result)
-{
-	struct flight *flight = &volume->flights[i];
-	size_t done = result > 0 ? (size_t)result : 0;
-
-	if (result >= 0 || result == -EAGAIN)
-		result = disk_write(&(struct disk){ 0 }, volume->fd, buffer_of(volume, i) + done,
-				    flight->size - done, flight->offset + done);
-	volume->error = volume->error ?: result;
-	flight->size = 0;
-}
-
-static void reap(struct volume *volume)
-{
-	int result, i = disk_reap(&volume->disk, &result);
-
-	if (i < 0)
-		volume->lost = true;
-	else
-		finish(volume, i, result);
-}
-
-/* The first flight that is @busy, or free; -1 if there is none. */
-static int find_flight(const struct volume *volume, bool busy)
-{
-	for (int i = 0; i < VOLUME_FLIGHTS && !volume->lost; i++)
-		if (!!volume->flights[i].size == busy)
-			return i;
-	return -1;
-}
-
-static void drain(struct volume *volume)
-{
-	while (find_flight(volume, true) >= 0)
-		reap(volume);
-}
-
-static void start(struct volume *volume, int i, struct flight flight)
-{
-	bool started =
-		volume->disk.has_ring && disk_start(&volume->disk, volume->fd, buffer_of(volume, i),
-						    flight.size, flight.offset, i);
-
-	if (!started) {
-		drain(volume);
-		disk_close(&volume->disk);
-	}
-	volume->flights[i] = flight;
-	if (!started)
-		finish(volume, i, 0);
-}
-
 static int device_write(struct volume *volume, const void *data, size_t size, uint64_t offset)
 {
-	for (size_t done = 0, part; done < size; done += part) {
-		size_t padded;
-		int i;
-
-		while ((i = find_flight(volume, false)) < 0 && !volume->lost)
-			reap(volume);
-		if (i < 0)
-			return -EIO;
-		if (volume->error)
-			return volume->ops->sync(volume, false);
-		part = MIN(size - done, BUFFER);
-		padded = ALIGN_UP(part, volume->grain);
-		memcpy(buffer_of(volume, i), (const char *)data + done, part);
-		memset(buffer_of(volume, i) + part, 0, padded - part);
-		start(volume, i, (struct flight){ padded, offset + done });
-	}
-	return 0;
+	return direct_write(&volume->direct, data, size, offset);
 }
 
 static int device_sync(struct volume *volume, bool durable)
 {
-	int err;
+	int err = direct_drain(&volume->direct);
 
-	drain(volume);
-	err = volume->lost ? -EIO : volume->error;
-	volume->error = 0;
-	return err || !durable ?
-		       err :
-		       disk_sync(&volume->disk, &(struct disk_sync){ .fd = volume->fd }, 1);
+	if (err || !durable)
+		return err;
+	return disk_sync(&volume->direct.disk, &(struct disk_sync){ .fd = volume->fd }, 1);
 }
 
 /* The lock is the open file's, which each request in flight holds on to. */
@@ -142,8 +63,8 @@ static bool device_lock(struct volume *volume, unsigned int lock)
 
 static void device_unlock(struct volume *volume, unsigned int lock)
 {
-	drain(volume);
-	if (!volume->lost)
+	direct_drain(&volume->direct);
+	if (!volume->direct.lost)
 		ask(volume, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK }, lock);
 }
 
@@ -156,9 +77,8 @@ static bool device_is_locked(struct volume *volume, unsigned int lock)
 
 static void device_close(struct volume *volume)
 {
-	drain(volume);
-	disk_close(&volume->disk);
-	munmap(volume->buffers, BUFFERS);
+	direct_close(&volume->direct);
+	munmap(volume->inbox, BUFFER);
 	close(volume->fd);
 }
 
@@ -179,9 +99,23 @@ static int examine(struct volume *volume)
 	volume->host = host_self();
 	volume->host.machine = hash_word(st.st_dev, volume->host.machine);
 	volume->host.inode = st.st_ino;
-	volume->buffers =
-		mmap(NULL, BUFFERS, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	return volume->buffers == MAP_FAILED ? -errno : 0;
+	return 0;
+}
+
+static int make_buffers(struct volume *volume, bool try_ring)
+{
+	const struct direct_setup setup = { volume->fd, volume->fd, volume->grain, BUFFER,
+					    DIRECT_DEPTH_MAX };
+	int err;
+
+	volume->inbox =
+		mmap(NULL, BUFFER, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (volume->inbox == MAP_FAILED)
+		return -errno;
+	err = direct_open(&volume->direct, &setup, try_ring);
+	if (err)
+		munmap(volume->inbox, BUFFER);
+	return err;
 }
 
 int volume_open_device(struct volume *volume, const char *path, int flags, bool try_ring)
@@ -194,10 +128,8 @@ int volume_open_device(struct volume *volume, const char *path, int flags, bool 
 	*volume = (struct volume){ .ops = &ops, .fd = open(path, flags | O_DIRECT | O_CLOEXEC) };
 	if (volume->fd < 0)
 		return -errno;
-	err = examine(volume);
+	err = examine(volume) ?: make_buffers(volume, try_ring);
 	if (err)
 		close(volume->fd);
-	else
-		disk_open(&volume->disk, try_ring);
 	return err;
 }

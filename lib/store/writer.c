@@ -34,9 +34,9 @@ int writer_begin(struct writer *w)
 }
 
 /* Only whole grains go out, and each once: a torn write cannot reach a committed record. */
-static int write_buffer(struct writer *w)
+static int write_buffer(struct writer *w, size_t unit)
 {
-	size_t size = w->buffered / w->grain * w->grain;
+	size_t size = w->buffered - (w->written + w->buffered) % unit;
 	int err = w->medium->write(w, size);
 
 	w->written += size;
@@ -50,7 +50,7 @@ int writer_add(struct writer *w, const void *fact, size_t size)
 	if (!size || size > STORE_FACT_MAX)
 		return -EMSGSIZE;
 	if (record_size(size) > sizeof(w->buffer) - w->buffered) {
-		int err = write_buffer(w);
+		int err = write_buffer(w, WRITER_BLOCK);
 
 		if (err)
 			return err;
@@ -72,7 +72,7 @@ static int sync_buffer(struct writer *w)
 
 	memset(w->buffer + w->buffered, 0, padded - w->buffered);
 	w->buffered = padded;
-	err = write_buffer(w) ?: w->medium->sync(w);
+	err = write_buffer(w, w->grain) ?: w->medium->sync(w);
 	if (!err)
 		w->committed = w->written;
 	return err;

@@ -9,11 +9,14 @@
 #ifndef STORE_WRITER_H
 #define STORE_WRITER_H
 
-#include "store/disk.h"
+#include "store/direct.h"
 #include "store/format.h"
 
 /* However often writers are killed, a folder holds no more segments. */
 #define SEGMENTS_MAX 4
+
+/* Before a commit, a write ends at a multiple of this, which every grain divides. */
+#define WRITER_BLOCK (4 * KIB)
 
 struct writer;
 
@@ -45,7 +48,13 @@ struct writer {
 	struct disk *disk;
 	int dir;
 	int fd, mark_fd; /* -1 without a segment */
-	bool alone;	 /* there is no other to replace */
+	enum {
+		BULK_UNTRIED,
+		BULK_OPEN,
+		BULK_REFUSED
+	} bulk;
+	struct direct direct; /* for bulk */
+	bool alone;	      /* there is no other to replace */
 
 	size_t buffered;
 	_Alignas(RECORD_ALIGN) char buffer[2 * STORE_FACT_MAX];

@@ -9,6 +9,8 @@
 #include "store/writer.h"
 
 #define CREATE (O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC)
+#define BULK_MIN (STORE_FACT_MAX / 2)
+#define BULK_BUFFER (4 * MIB)
 
 /* What earlier writers left in the folder. */
 struct survey {
@@ -100,16 +102,59 @@ static int create_segment(struct writer *w)
 	return w->fd < 0 ? -errno : 0;
 }
 
+/*
+ * Bulk goes round the page cache, which is slower than a fast disk and is the program's to use.
+ * One write at a time, so that a kill leaves no hole; the kernel splits it.
+ */
+static bool open_bulk(struct writer *w)
+{
+	struct direct_setup setup = { -1, w->fd, WRITER_BLOCK, BULK_BUFFER, 1 };
+
+	if (w->bulk != BULK_UNTRIED || !w->disk->has_ring)
+		return w->bulk == BULK_OPEN;
+	w->bulk = BULK_REFUSED;
+	setup.fd = openat(w->dir, segment_name(w->segment).text,
+			  O_WRONLY | O_DIRECT | O_NOFOLLOW | O_CLOEXEC);
+	if (setup.fd >= 0 && !direct_open(&w->direct, &setup, true))
+		w->bulk = BULK_OPEN;
+	else if (setup.fd >= 0)
+		close(setup.fd);
+	return w->bulk == BULK_OPEN;
+}
+
+static int drain_bulk(struct writer *w)
+{
+	return w->bulk == BULK_OPEN ? direct_drain(&w->direct) : 0;
+}
+
+static void close_bulk(struct writer *w)
+{
+	if (w->bulk == BULK_OPEN) {
+		direct_close(&w->direct);
+		close(w->direct.setup.fd);
+	}
+	w->bulk = BULK_UNTRIED;
+}
+
+/* No block is written both ways. */
 static int write_segment(struct writer *w, size_t size)
 {
-	return disk_write(w->disk, w->fd, w->buffer, size, w->written);
+	bool bulk = size >= BULK_MIN && !((w->written + size) % WRITER_BLOCK) && open_bulk(w);
+	size_t plain = bulk ? ALIGN_UP(w->written, WRITER_BLOCK) - w->written : size;
+	int err =
+		plain ? drain_bulk(w) ?: disk_write(w->disk, w->fd, w->buffer, plain, w->written) :
+			0;
+
+	if (err || !bulk)
+		return err;
+	return direct_write(&w->direct, w->buffer + plain, size - plain, w->written + plain);
 }
 
 static int sync_segment(struct writer *w)
 {
 	const struct disk_sync files[] = { { .fd = w->fd }, { .fd = w->dir, .folder = true } };
 	/* The first commit makes the segment's name durable too. */
-	int err = disk_sync(w->disk, files, w->committed ? 1 : 2);
+	int err = drain_bulk(w) ?: disk_sync(w->disk, files, w->committed ? 1 : 2);
 	struct stat st;
 
 	/* Writes to a file that somebody deleted succeed, and protect nothing. */
@@ -155,6 +200,7 @@ static int free_uncommitted(const struct writer *w)
 
 static void drop_segment(struct writer *w)
 {
+	close_bulk(w);
 	if (w->mark_fd >= 0)
 		close(w->mark_fd);
 	if (w->fd >= 0) {
@@ -173,6 +219,7 @@ void writer_init(struct writer *w, struct disk *disk, int dir, uint64_t key)
 	writer_attach(w, &folder, RECORD_ALIGN, key);
 	w->disk = disk;
 	w->dir = dir;
+	w->bulk = BULK_UNTRIED;
 	w->fd = -1;
 	w->mark_fd = -1;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What every medium does alike. */
+#include <sys/resource.h>
+
 #include "media.h"
 
 MEDIA_TEST(facts_and_manifest_come_back)
@@ -26,6 +28,32 @@ MEDIA_TEST(longest_facts_come_back)
 {
 	fixed_size = STORE_FACT_MAX;
 	write_area(1, 0, 100);
+	check_area(1, 0, 100);
+}
+
+/* Bulk takes another way to a file than the odd ends of a commit do. */
+MEDIA_TEST(bulk_and_single_facts_alternate)
+{
+	uint64_t end = 1;
+
+	start_area(1, 0, end);
+	for (uint64_t round = 0; round < 12; round++) {
+		uint64_t count = round % 2 ? 1 : round * 9001;
+
+		CHECK_EQ(try_add(end, end + count), 0);
+		end += count;
+	}
+	check_area(1, 0, end);
+}
+
+TEST(size_limit_in_mid_bulk_keeps_what_was_committed)
+{
+	make_site(IN_FOLDER);
+	start_area(1, 0, 100);
+	signal(SIGXFSZ, SIG_IGN);
+	CHECK_EQ(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 5 * MIB + 1, 5 * MIB + 1 }), 0);
+	CHECK_EQ(try_add(100, 200000), -EFBIG);
+	writer_drop(&area.writer);
 	check_area(1, 0, 100);
 }
 
