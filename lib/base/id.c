@@ -2,9 +2,13 @@
 #include "base/id.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+#define HUGE_PAGE (2 * MIB)
 
 struct id id_of(const void *data, size_t size)
 {
@@ -45,12 +49,34 @@ void *idmap_get(const struct idmap *map, struct id key)
 	return map->count ? probe(map, key)->value : NULL;
 }
 
+void idmap_prefetch(const struct idmap *map, struct id key)
+{
+	if (!map->size)
+		return;
+	/* A miss ends a few cells on, in the next cache line. */
+	__builtin_prefetch(&map->cells[home(map, key)]);
+	__builtin_prefetch(&map->cells[(home(map, key) + 3) & (map->size - 1)]);
+}
+
+/* A probe of a large map costs mostly its miss in the TLB. */
+static struct idmap_cell *make_cells(size_t count)
+{
+	size_t size = count * sizeof(struct idmap_cell);
+	char *cells = xrealloc(NULL, size);
+	size_t lead = -(uintptr_t)cells % HUGE_PAGE;
+
+	if (size >= lead + HUGE_PAGE)
+		madvise(cells + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	explicit_bzero(cells, size);
+	return (void *)cells;
+}
+
 static void grow(struct idmap *map)
 {
 	struct idmap old = *map;
 
 	map->size = old.size ? 2 * old.size : 8;
-	map->cells = xalloc(map->size * sizeof(*map->cells));
+	map->cells = make_cells(map->size);
 	for (size_t i = 0; i < old.size; i++)
 		if (old.cells[i].value)
 			*probe(map, old.cells[i].key) = old.cells[i];

@@ -44,6 +44,10 @@ struct idmap {
 };
 
 void *idmap_get(const struct idmap *map, struct id key);
+
+/* Start to fetch what a look-up of @key will read. */
+void idmap_prefetch(const struct idmap *map, struct id key);
+
 void idmap_put(struct idmap *map, struct id key, void *value);
 
 /* Remove @key, and return what it held. */

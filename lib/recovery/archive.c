@@ -234,13 +234,43 @@ uint64_t archive_live(enum fact_sink sink)
 	return table_bytes() + text_bytes() + blobs_stored_bytes[sink];
 }
 
+/* A large table misses the cache at each fact. So small ones wait here, while theirs is fetched. */
+static struct {
+	struct {
+		size_t size;
+		uint64_t words[32];
+	} facts[8];
+	size_t in, out;
+} lobby;
+
+static void take_from_lobby(size_t leave)
+{
+	for (; lobby.in - lobby.out > leave; lobby.out++) {
+		size_t at = lobby.out % ARRAY_SIZE(lobby.facts);
+
+		archive_take(SINK_STORE, lobby.facts[at].words, lobby.facts[at].size);
+	}
+}
+
 void archive_load(const void *fact, size_t size)
 {
-	archive_take(SINK_STORE, fact, size);
+	size_t at = lobby.in % ARRAY_SIZE(lobby.facts);
+
+	if (size < sizeof(struct fact_task) || size > sizeof(lobby.facts[at].words)) {
+		take_from_lobby(0);
+		archive_take(SINK_STORE, fact, size);
+		return;
+	}
+	table_prefetch(fact);
+	take_from_lobby(ARRAY_SIZE(lobby.facts) - 1);
+	lobby.facts[at].size = size;
+	memcpy(lobby.facts[at].words, fact, size);
+	lobby.in++;
 }
 
 void archive_loaded(struct idmap *loose)
 {
+	take_from_lobby(0);
 	archive_admit();
 	text_drop_unneeded();
 	blobs_tidy();

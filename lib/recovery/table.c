@@ -22,6 +22,12 @@ struct row *table_find(struct id id)
 	return idmap_get(&table.rows, id);
 }
 
+void table_prefetch(const struct fact_task *task)
+{
+	idmap_prefetch(&table.rows, task->id);
+	idmap_prefetch(&table.rows, task->parent);
+}
+
 static void hang(struct row *row, struct row *parent)
 {
 	if (row->parent)

@@ -35,6 +35,9 @@ static inline const struct fact_result *row_value(const struct row *row)
 void table_add(const struct message *fact);
 struct row *table_find(struct id id);
 
+/* A hint that @task, or a result, is about to be added. */
+void table_prefetch(const struct fact_task *task);
+
 /* Set the rule by which a new result is transient. */
 void table_judge_by(bool (*transient)(const struct fact_result *result));
 
