@@ -38,5 +38,6 @@ void row_transfer(void);
 void row_module(void);
 void row_sim(void);
 void row_replicas(void);
+void row_shadows(void);
 
 #endif

@@ -37,6 +37,7 @@ static const struct row {
 	{ "module", row_module },
 	{ "sim", row_sim },
 	{ "replicas", row_replicas },
+	{ "shadows", row_shadows },
 };
 
 static unsigned int nr_met, nr_missed;
