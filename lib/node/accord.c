@@ -296,13 +296,22 @@ int accord_exit(int status)
 	return status;
 }
 
+/* Our replicas on other nodes must get the last facts before they hear that we leave. */
+static void flush_replicas(void)
+{
+	uint64_t until = now_ns() + MIN(stop_time_left() / 2, PARTING_NS);
+
+	saver_flush(until - MIN(until, now_ns()));
+	while (lodging_busy() && now_ns() < until)
+		abroad_poll(&(struct pollfd){ 0 }, 1, MSEC);
+}
+
 void accord_part(int status)
 {
 	uint64_t moved = 0, until = 0;
 
-	/* Our replicas on other nodes get the last facts while we are a member. */
 	if (!accord.concluded && cluster.standing == MEMBER && node.saving)
-		saver_flush(stop_time_left() / 2);
+		flush_replicas();
 	if (accord.concluded)
 		cluster_dissolve(status);
 	else if (cluster.standing < LEAVING)
