@@ -389,7 +389,7 @@ bool feed_close(struct feed *feed, uint64_t deadline)
 	left = link_close(&feed->link, deadline, &report);
 	if (report.position != UINT64_MAX)
 		take_report(feed, &report);
-	durable = sent && left && feed->phase != FEED_FAILED &&
+	durable = sent && (left || at_site(feed)) && feed->phase != FEED_FAILED &&
 		  feed->health.durable >= feed->health.needed;
 	if (!left && !feed->link.pid && now_ns() < deadline)
 		agent_died(feed);

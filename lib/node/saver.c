@@ -276,7 +276,7 @@ static bool try_finish(uint64_t deadline, bool patient)
 	for_each_feed(feed) {
 		bool hangs = !patient && health_stalled(&feed->health);
 
-		durable |= feed_close(feed, hangs ? 0 : deadline) && feed->source;
+		durable |= feed_close(feed, hangs ? 0 : deadline) && keeps_facts_here(feed);
 	}
 	return durable;
 }
