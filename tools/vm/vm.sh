@@ -15,7 +15,7 @@ readonly BOOT='console=ttyS0 loglevel=5 panic=-1 mitigations=off no_timer_check 
 here=$(realpath "$(dirname "$0")")
 source=$(realpath "$here/../..")
 version=${KERNEL:-6.1} count=1 build=${B:-$source/build} run='' memory=1G limit=600 reboots='' counting=''
-debug='slub_debug=FZP,filch_report,pid,kmalloc-cg-192,kmalloc-cg-256'
+clock='' debug='slub_debug=FZP,filch_report,pid,kmalloc-cg-192,kmalloc-cg-256'
 
 usage() {
 	sed -n '4s/# /usage: /p' "$0" >&2
@@ -53,6 +53,13 @@ kvm_works() {
 	}
 	grep -q 'Unable to mount root' "$verdict"
 }
+
+# On a busy host, an emulated guest that calibrates its own clock can get one several times too fast.
+tsc_khz() (
+	program=$(mktemp "$build/tsc-XXXXXX")
+	trap 'rm -f "$program"' EXIT
+	cc -o "$program" "$here/tsc.c" && "$program"
+)
 
 # The second half of the initramfs: what changes from run to run.
 pack() {
@@ -122,7 +129,7 @@ guest() {
 		{
 			timeout --foreground -s KILL $((left > 0 ? left : 1)) \
 				qemu-system-x86_64 "${options[@]}" \
-				-append "$BOOT $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" 2>&5 || true
+				-append "$BOOT $clock $debug VM_GUEST=$1 VM_GUESTS=$count VM_BOOT=$boot" 2>&5 || true
 		} 5>&2 2>/dev/null
 	done
 	exec 3>&- 4>&-
@@ -173,6 +180,7 @@ elif kvm_works; then
 	accel=(-accel kvm -cpu host -smp 2)
 else
 	accel=(-accel 'tcg,thread=multi' -cpu max -smp 2)
+	clock=tsc_early_khz=$(tsc_khz)
 fi
 
 temporary=
