@@ -74,6 +74,7 @@ static void report_death(int status)
 			event->flags |= FILCH_DEATH_FENCED;
 		hlist_del(&watch->by_pid);
 		filch_report_queue(watch->node, watch);
+		filch_lease_review(watch->node);
 	}
 	spin_unlock(&filch_lock);
 }

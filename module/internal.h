@@ -103,6 +103,7 @@ int filch_lease_renew(struct filch_node *node, const struct filch_lease *request
 int filch_lease_fence(struct filch_node *node, const struct filch_lease *request);
 int filch_lease_leave(struct filch_node *node, const struct filch_lease *request);
 bool filch_lease_outlives_file(struct filch_node *node);
+void filch_lease_review(struct filch_node *node);
 void filch_lease_close(struct filch_node *node);
 int filch_lease_init(void);
 void filch_lease_exit(void);

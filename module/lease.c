@@ -215,6 +215,16 @@ bool filch_lease_outlives_file(struct filch_node *node)
 	return outlives;
 }
 
+/* After a death. Once a closed node has nobody left to kill, its lease only holds up quota. */
+void filch_lease_review(struct filch_node *node)
+{
+	lockdep_assert_held(&filch_lock);
+	if (node->closed && node->lease && !has_worker(node)) {
+		node->expires = 0;
+		kthread_queue_work(fencer, &expiry);
+	}
+}
+
 /* Afterwards neither the timer nor the fencer can reach @node. */
 void filch_lease_close(struct filch_node *node)
 {
