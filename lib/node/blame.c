@@ -70,9 +70,9 @@ void blame_start(void)
 }
 
 /* The kernel counts such a kill before it sends the signal. */
-static bool was_starved(void)
+static bool was_starved(const bool *reported)
 {
-	bool starved = oom_kills() > oom_kills_seen;
+	bool starved = reported ? *reported : oom_kills() > oom_kills_seen;
 
 	oom_kills_seen += starved;
 	return starved;
@@ -92,7 +92,7 @@ struct trail *blame_trail(struct seat *seat, bool overdue, const bool *starved)
 			 "it ran for longer than --task-limit, %g s",
 			 (double)node.opt.task_limit_ns / SEC);
 	}
-	trail->starved = !blame_is_clear(trail) && (starved ? *starved : was_starved());
+	trail->starved = !blame_is_clear(trail) && was_starved(starved);
 	trail->alone = board.news->allowed == 1 && board_busy() <= 1;
 	trail->quick = seat->quick;
 	for (; readable(slot) && trail->depth < DEPTH_MAX; slot = slot_parent(slot))

@@ -13,6 +13,7 @@
 
 #include "node/abroad.h"
 #include "node/kernel.h"
+#include "node/lease.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/saver.h"
@@ -33,7 +34,7 @@ struct member {
 	int status;
 };
 
-/* Dead and replaced, while the kernel still frees its memory. */
+/* Dead and replaced, while the kernel still writes its core or frees its memory. */
 struct corpse {
 	pid_t pid;
 	struct trail *trail;
@@ -187,19 +188,33 @@ static bool reap(pid_t pid, int *status, int flags)
 	return reaped;
 }
 
-static void bury(int flags)
+static void bury(bool in_run)
 {
 	for (struct corpse **at = &corpses, *corpse; (corpse = *at);) {
 		int status;
 
-		if (!reap(corpse->pid, &status, flags)) {
+		if (!reap(corpse->pid, &status, WNOHANG)) {
 			at = &corpse->next;
 			continue;
 		}
 		if (corpse->trail)
-			blame(corpse->trail, flags ? status : SIGKILL);
+			blame(corpse->trail, in_run ? status : SIGKILL);
 		*at = corpse->next;
 		free(corpse);
+	}
+}
+
+/* One may be writing its core, for minutes. Only a stop cuts that short. */
+static void bury_all(void)
+{
+	for (bury(false); corpses; bury(false)) {
+		for (struct corpse *corpse = corpses; corpse && stop_draining();
+		     corpse = corpse->next)
+			kill(corpse->pid, SIGKILL);
+		if (node.opt.cluster)
+			abroad_poll(&(struct pollfd){ 0 }, 1, MSEC);
+		else
+			usleep(MSEC / USEC);
 	}
 }
 
@@ -277,6 +292,8 @@ void crew_hear_kernel(void)
 	while (kernel_event(&event)) {
 		struct member *member = &members[seat_index((uint32_t)event.death.cookie)];
 
+		if (event.type == FILCH_EVENT_FENCE)
+			lease_doubt();
 		if (event.type != FILCH_EVENT_DEATH || member->who != event.death.cookie)
 			continue;
 		member->reported = true;
@@ -292,17 +309,21 @@ void crew_check(const struct pollfd *fds, bool tick)
 	for (unsigned int seat = 0; seat < board.nr_seats && !node.failure && !stop_draining();
 	     seat++) {
 		const struct member *member = &members[seat];
+		bool deserted = board_deserted(&board.seats[seat]);
 		int status;
 
+		/* The module's report comes first, but may have come since the poll. */
+		if (deserted || fds[seat].revents)
+			crew_hear_kernel();
 		if (member->reported)
 			replace(seat, &member->status, false);
 		else if ((fds[seat].revents || (tick && member->pidfd < 0)) &&
 			 reap(member->pid, &status, WNOHANG))
 			replace(seat, &status, true);
-		else if (board_deserted(&board.seats[seat]))
+		else if (deserted)
 			replace(seat, NULL, false);
 	}
-	bury(WNOHANG);
+	bury(true);
 }
 
 void crew_kill(unsigned int seat)
@@ -324,7 +345,7 @@ void crew_stop(void)
 		}
 		exchange_close(seat);
 	}
-	bury(0);
+	bury_all();
 	crew_hear_kernel();
 }
 

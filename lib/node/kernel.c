@@ -14,18 +14,26 @@
 
 static int device = -1;
 
+static void let_go(void)
+{
+	if (device >= 0)
+		close(device);
+	device = -1;
+}
+
+static void give_up(void)
+{
+	say("cannot use " FILCH_DEVICE ": %m; going on without the kernel module");
+	let_go();
+}
+
 void kernel_open(void)
 {
-	int fd = open(FILCH_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	struct filch_info info = { .abi = FILCH_ABI };
 
-	if (fd >= 0 && !ioctl(fd, FILCH_IOC_INFO, &(struct filch_info){ .abi = FILCH_ABI })) {
-		device = above_stdio(fd);
-		return;
-	}
-	if (fd >= 0 || errno == EDQUOT)
-		say("cannot use " FILCH_DEVICE ": %m; going on without the kernel module");
-	if (fd >= 0)
-		close(fd);
+	device = above_stdio(open(FILCH_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC));
+	if (device < 0 ? errno == EDQUOT : ioctl(device, FILCH_IOC_INFO, &info) < 0)
+		give_up();
 }
 
 int kernel_fd(void)
@@ -43,8 +51,7 @@ void kernel_enlist(uint32_t who)
 	watch.pidfd = (int)syscall(SYS_pidfd_open, getpid(), 0);
 	ioctl(device, FILCH_IOC_WATCH, &watch);
 	close(watch.pidfd);
-	close(device);
-	device = -1;
+	let_go();
 }
 
 bool kernel_event(struct filch_event *event)
@@ -52,23 +59,25 @@ bool kernel_event(struct filch_event *event)
 	return device >= 0 && read(device, event, sizeof(*event)) == sizeof(*event);
 }
 
-/* Returns false if the lease of @node is not in force. */
-static bool ask(unsigned long request, uint64_t node, struct filch_epoch epoch, uint64_t ns)
+/* Returns 0 or an errno, which is ESTALE if the lease of @node is not in force. */
+static int ask(unsigned long request, uint64_t node, struct filch_epoch epoch, uint64_t ns)
 {
 	struct filch_lease lease = { .abi = FILCH_ABI, .node = node, .epoch = epoch };
 
 	lease.deadline_ns = ns ? now_ns() + MIN(ns, FILCH_LEASE_MAX_NS) : 0;
-	return device < 0 || !ioctl(device, request, &lease) || errno != ESTALE;
+	return device >= 0 && ioctl(device, request, &lease) ? errno : 0;
 }
 
+/* With no lease, each renewal would look like an expiry, and a fence would never be lifted. */
 void kernel_join(uint64_t node, struct filch_epoch epoch, uint64_t ns)
 {
-	ask(FILCH_IOC_JOIN, node, epoch, ns);
+	if (ask(FILCH_IOC_JOIN, node, epoch, ns))
+		give_up();
 }
 
 bool kernel_renew(uint64_t node, struct filch_epoch epoch, uint64_t ns)
 {
-	return ask(FILCH_IOC_RENEW, node, epoch, ns);
+	return ask(FILCH_IOC_RENEW, node, epoch, ns) != ESTALE;
 }
 
 void kernel_fence(uint64_t node, struct filch_epoch epoch)

@@ -19,7 +19,7 @@ void kernel_enlist(uint32_t who);
 /* Take the next event, if there is one. */
 bool kernel_event(struct filch_event *event);
 
-/* Arm the lease of @node, which is new, and so lift a fence. */
+/* Arm the lease of @node, which is new, and so lift a fence; or else do without the module. */
 void kernel_join(uint64_t node, struct filch_epoch epoch, uint64_t ns);
 /* Returns false if it has run out, and the workers are dead. */
 bool kernel_renew(uint64_t node, struct filch_epoch epoch, uint64_t ns);

@@ -155,6 +155,11 @@ bool lease_hold(uint64_t now, uint64_t epoch, uint64_t broker)
 	return kernel_renew(aim->node, board->epoch, ns);
 }
 
+void lease_doubt(void)
+{
+	lease.renew_at = 0;
+}
+
 void lease_forfeit(void)
 {
 	if (lease.board)

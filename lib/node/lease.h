@@ -27,6 +27,8 @@ void lease_step(uint64_t now);
  * lease_step(). Returns false if it has run out: the workers are dead, and the node needs a new id.
  */
 bool lease_hold(uint64_t now, uint64_t epoch, uint64_t broker);
+/* The kernel has reported a fence, perhaps an old one: have the next lease_hold() ask. */
+void lease_doubt(void);
 /* Have the kernel end the workers now. */
 void lease_forfeit(void);
 
