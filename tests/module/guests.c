@@ -1,39 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What takes two guests or the host's hand, and the rig's own verdicts. See actors/. */
-#include <string.h>
-#include <unistd.h>
-
-#include "harness.h"
-
-#define RIG(...) prog_start(in_source("tools/vm/vm.sh"), "-b", built("."), "-d", "vm", __VA_ARGS__)
-#define ACTOR built("tests/module/actors/actor")
+#include "host.h"
 
 /* A little longer than the actors' lease. */
 #define OUTAGE_US 3500000
-
-static void control(const char *guest, const char *action)
-{
-	CHECK_EXIT(prog_run(in_source("tools/vm/control.sh"), "vm", guest, action), 0);
-}
-
-static void await_cue(struct prog *rig, const char *name)
-{
-	char *path = xformat("vm/shared/%s", name);
-
-	while (!test_exists(path)) {
-		if (prog_ended(rig) || strstr(prog_peek(rig)->out, "not ok"))
-			FAIL("%s never came:\n%s", name, prog_peek(rig)->out);
-		usleep(20000);
-	}
-}
-
-static void check_passed(struct prog *rig)
-{
-	CHECK_LACKS(prog_wait(rig)->out, "not ok");
-	CHECK_EXIT(rig, 0);
-	CHECK_HAS(rig->out, "1: ok 1");
-	CHECK_HAS(rig->out, "2: ok 1");
-}
 
 TEST_LIMIT(one_gasp_for_each_peer_on_a_panic_or_reboot, 400)
 {
