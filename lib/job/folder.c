@@ -17,6 +17,7 @@
 #include "base/path.h"
 #include "base/ranks.h"
 #include "job/annex.h"
+#include "job/guests.h"
 #include "job/manifest.h"
 #include "store/store.h"
 
@@ -124,6 +125,11 @@ int folder_survey(int dir, struct folder_survey *survey)
 			doubtful = doubtful ?: xformat("%s", name);
 			continue;
 		}
+		if (!strcmp(name, JOB_GUESTS) && S_ISDIR(st.st_mode) &&
+		    guests_survey(dir, survey)) {
+			doubtful = doubtful ?: xformat("%s", name);
+			continue;
+		}
 		if (!S_ISREG(st.st_mode) || !(lock || is_record(name) || is_secret(name) ||
 					      is_output(name) || store_owns(name))) {
 			if (!survey->foreign)
@@ -172,7 +178,7 @@ int folder_wipe(int dir)
 
 	if (!stream)
 		return -errno;
-	err = annexes_visit(dir, wipe_annex, &dir);
+	err = annexes_visit(dir, wipe_annex, &dir) ?: guests_remove(dir);
 	unlinkat(dir, JOB_NODES, AT_REMOVEDIR);
 	while (!err && (entry = readdir(stream)))
 		if (store_owns(entry->d_name) || is_output(entry->d_name))

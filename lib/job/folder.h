@@ -34,8 +34,8 @@ struct folder_survey {
 int folder_survey(int dir, struct folder_survey *survey);
 
 /*
- * Remove the job's files and annexes, apart from JOB_LOCK and JOB_SECRET, which nodes that are
- * starting may be using. A crash leaves no segment without its manifest.
+ * Remove the job's files, annexes and guests, apart from JOB_LOCK and JOB_SECRET, which nodes that
+ * are starting may be using. A crash leaves no segment without its manifest.
  */
 int folder_wipe(int dir);
 

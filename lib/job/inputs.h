@@ -156,7 +156,8 @@ int inputs_open(const struct options *opt, const json_t *saved, const char *path
 /* Add the inputs in the manifest of another node of the job, which may have run @abroad. */
 int inputs_merge(const struct options *opt, const json_t *saved, const char *path, bool abroad);
 
-/* Write the manifest's members for the table, and warn of what rules a resume out. */
+/* Write the manifest's members for the table, and warn of what keeps @path, if any, from resuming.
+ */
 void inputs_save(FILE *to, const char *path);
 
 #endif

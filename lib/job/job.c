@@ -15,6 +15,8 @@
 #include "job/inputs.h"
 #include "job/manifest.h"
 #include "job/program.h"
+#include "job/recall.h"
+#include "job/status.h"
 
 static struct {
 	const char *path;
@@ -25,6 +27,9 @@ static struct {
 	const struct job_guest *guest; /* NULL unless the job is another node's */
 	json_t *tasks;
 	char *members; /* those of the manifest that never change; NULL if none is written */
+	bool homeless; /* there is no folder */
+	struct recall recall;
+	int (*open_pool)(void);
 } own;
 
 /* An flock belongs to the open file, so the child gets another in the same place. */
@@ -131,32 +136,44 @@ int job_claim(const char *path, bool overlooked, bool *got)
 	return status;
 }
 
-/* Leaves @saved NULL for a new job. Without segments a bad manifest has nothing to vouch for. */
-static int read_manifest(bool has_segments, json_t **saved)
+/* Leaves @saved NULL if there is none to use. */
+static int read_manifest(bool fresh, json_t **saved, enum manifest_state *state)
 {
-	enum manifest_state state = manifest_read(own.dir.fd, saved);
-
-	if (state == MANIFEST_UNREADABLE)
+	*state = manifest_read(own.dir.fd, saved);
+	if (fresh)
+		return 0;
+	if (*state == MANIFEST_UNREADABLE)
 		return unusable("read " JOB_MANIFEST " in", -errno);
-	if (state == MANIFEST_OTHER_FORMAT)
+	if (*state == MANIFEST_OTHER_FORMAT)
 		return refuse(
 			EX_DATAERR,
 			"%s is in the format of another version of filch; use that version, or start over with --fresh",
 			quoted(own.path));
-	if (state == MANIFEST_GOOD || !(has_segments || own.replay))
-		return 0;
-	if (!has_segments)
-		return refuse(EX_USAGE, "%s holds no job to replay", quoted(own.path));
-	return refuse(EX_IOERR,
-		      "%s has saved work, but its " JOB_MANIFEST
-		      " is %s; restore it, or start over with --fresh",
-		      quoted(own.path), state == MANIFEST_NONE ? "missing or empty" : "damaged");
+	return 0;
+}
+
+/* Without segments or stores, a bad manifest had nothing to vouch for. */
+static int do_without_manifest(bool has_segments, enum manifest_state state)
+{
+	const char *what = state == MANIFEST_NONE ? "missing or empty" : "damaged";
+	json_t *status = status_read(own.dir.fd);
+	/* A joiner finds what its stores have by the cluster's key. */
+	bool had_stores = status_has_stores(status) && !own.guest;
+
+	json_decref(status);
+	if (has_segments || had_stores)
+		return refuse(EX_IOERR,
+			      "%s has saved work, but its " JOB_MANIFEST
+			      " is %s; restore it, %sor start over with --fresh",
+			      quoted(own.path), what,
+			      has_segments ? "" : "name one of its stores with --store, ");
+	return own.replay ? refuse(EX_USAGE, "%s holds no job to replay", quoted(own.path)) : 0;
 }
 
 /* The cluster has accepted its build, and its tasks say which of our results that has cost. */
 static int compare_with_guest(const json_t *saved)
 {
-	if (u64_from_json(json_object_get(saved, "key")) != own.guest->key)
+	if (manifest_key(saved) != own.guest->key)
 		return refuse(
 			EX_DATAERR,
 			"%s holds another job than the cluster's; name another folder, or drop that job with --fresh",
@@ -181,22 +198,33 @@ static int identify(struct job *job, const struct options *opt, const json_t *sa
 	job->resumed = saved;
 	job->rebuilt = saved && program_rebuilt(saved, now);
 	own.tasks = json_incref(guest ? guest->tasks : json_object_get(saved, "tasks"));
-	job->key = saved ? u64_from_json(json_object_get(saved, "key")) :
-		   guest ? guest->key :
-			   random_u64();
+	job->key = saved ? manifest_key(saved) : guest ? guest->key : random_u64();
+	if (!status)
+		status = recall_judge(&own.recall, job->key);
+	job->lineage = own.recall.roster.lineage;
 	json_object_set_new(now, "key", u64_to_json(job->key));
 	if (opt->cluster)
 		json_object_set_new(now, "host", bytes_to_json(job_host()));
+	roster_write(&own.recall.roster, now);
 	own.members = text_of_json(now, JSON_EMBED);
-	if (!status)
-		status = inputs_open(opt, saved, own.path, guest);
-	if (!status && guest && guest->stands_in)
-		return gather(opt, guest->top, job->key);
-	return status || !saved ? status : gather(opt, opt->job, job->key);
+	return status ? status : inputs_open(opt, saved, own.path, guest);
+}
+
+static int gather_all(const struct job *job, const struct options *opt)
+{
+	bool stands_in = own.guest && own.guest->stands_in;
+	int status = 0;
+
+	if (stands_in || (job->resumed && !own.homeless))
+		status = gather(opt, stands_in ? own.guest->top : opt->job, job->key);
+	return status ? status :
+			gather_areas(opt, own.path, &own.recall.depots, job->key,
+				     own.guest && !stands_in);
 }
 
 static char *manifest_text(void)
 {
+	bool has_stores = own.recall.roster.stores.count;
 	char *members = NULL, *text;
 	size_t size = 0;
 	FILE *to = open_memstream(&members, &size);
@@ -208,20 +236,24 @@ static char *manifest_text(void)
 			json_dumpf(own.tasks, to, JSON_COMPACT);
 			fputs(",\n", to);
 		}
-		inputs_save(to, own.path);
+		inputs_save(to, own.homeless && !has_stores ? NULL : own.path);
 	}
 	if (!to || ferror(to) || fclose(to))
 		_exit(refuse(EX_OSERR, "out of memory"));
-	text = manifest_seal(members, size);
+	text = manifest_seal(members, size, has_stores);
 	free(members);
 	return text;
 }
 
 static int write_manifest(bool durable)
 {
-	char *text = manifest_text();
-	int err = folder_write(own.dir.fd, JOB_MANIFEST, text, durable);
+	char *text;
+	int err;
 
+	if (own.homeless)
+		return 0;
+	text = manifest_text();
+	err = folder_write(own.dir.fd, JOB_MANIFEST, text, durable);
 	free(text);
 	return err;
 }
@@ -246,6 +278,12 @@ static int move_in(const struct job *job, const struct options *opt, bool claime
 	/* This start keeps no output, and an earlier one's may be a part, or another build's. */
 	if (!err && !opt->cluster && !opt->stdout_file)
 		unlinkat(own.dir.fd, JOB_STDOUT, 0);
+	/* While the old manifest is there to name the stores, should we be killed. */
+	if (!err)
+		recall_settle(&own.recall, job->key);
+	/* The manifest that vouched for these is lost, and a store's may lack their inputs. */
+	if (!err && own.recall.source)
+		err = store_remove(own.dir.fd);
 	if (!err && !job->resumed)
 		err = folder_wipe(own.dir.fd);
 	if (!err && !job->resumed)
@@ -255,19 +293,69 @@ static int move_in(const struct job *job, const struct options *opt, bool claime
 
 static int open_job(struct job *job, const struct options *opt)
 {
-	struct folder_survey survey;
-	json_t *saved = NULL;
+	enum manifest_state state = MANIFEST_NONE;
 	bool claimed = fd_still_kept(&own.lock);
-	int status = claimed ? 0 : take_folder(opt->job);
+	struct folder_survey survey = { 0 };
+	json_t *saved = NULL;
+	int status = claimed || own.homeless ? 0 : take_folder(opt->job);
 
+	if (!status && !own.homeless)
+		status = survey_folder(&survey) ?: read_manifest(opt->fresh, &saved, &state);
+	if (!status && own.open_pool)
+		status = own.open_pool();
 	if (!status)
-		status = survey_folder(&survey);
-	if (!status && !opt->fresh)
-		status = read_manifest(survey.segments, &saved);
+		recall_find(&own.recall, &saved);
+	if (!status && !saved && !opt->fresh && !own.homeless)
+		status = do_without_manifest(survey.segments, state);
 	if (!status)
-		status = identify(job, opt, saved);
+		status = identify(job, opt, saved) ?: gather_all(job, opt);
 	json_decref(saved);
-	return status || own.replay ? status : move_in(job, opt, claimed);
+	if (status && own.made && !opt->cluster)
+		rmdir(opt->job);
+	if (status)
+		return status;
+	if (!own.replay && !own.homeless)
+		return move_in(job, opt, claimed);
+	recall_settle(&own.recall, job->key);
+	return 0;
+}
+
+void job_on_locked(int (*open_pool)(void))
+{
+	own.open_pool = open_pool;
+}
+
+struct job_keeping job_keeping(void)
+{
+	const struct recall *recall = &own.recall;
+
+	return (struct job_keeping){ recall->roster.stores, recall->roster.reliability,
+				     recall->roster.pool && recall->pool ? &recall->pool->site :
+									   NULL };
+}
+
+bool job_reported(const char *path)
+{
+	const struct depot *depot = depots_find(&own.recall.depots, path);
+
+	return depot && depot_trouble(depot);
+}
+
+int job_remember(void)
+{
+	struct recall *recall = &own.recall;
+	int err;
+
+	if (own.replay || (!recall->source && roster_same(&recall->roster, &recall->before)))
+		return 0;
+	if (recall->source && !own.homeless)
+		say("%s had no usable " JOB_MANIFEST "; it is rebuilt from %s", quoted(own.path),
+		    quoted(path_short(recall->source->site.path)));
+	inputs_pause();
+	err = write_manifest(true);
+	touch_manifest();
+	inputs_resume();
+	return err ? unusable("write to", err) : 0;
 }
 
 int job_open(struct job *job, const struct options *opt)
@@ -280,22 +368,26 @@ int job_open_as(struct job *job, const struct options *opt, const struct job_gue
 	int status;
 
 	own.guest = guest;
-	own.path = path_short(opt->job);
+	own.homeless = !opt->job;
+	own.path = opt->job ? path_short(opt->job) : "the cluster";
+	own.recall = (struct recall){ .opt = opt, .guest = guest };
 	own.replay = opt->replay;
 	*job = (struct job){ .path = own.path };
 	inputs_pause();
 	watch_start();
 	status = open_job(job, opt);
-	job->dir = own.dir.fd;
+	job->dir = own.homeless ? -1 : own.dir.fd;
 	if (status)
 		job_detach(job);
 	if (status || own.replay) {
 		free(own.members);
 		own.members = NULL;
 	} else {
+		touch_manifest();
+	}
+	if (own.members && !own.homeless) {
 		path_real(own.real, guest && guest->top ? guest->top : opt->job);
 		registry_add(own.real);
-		touch_manifest();
 	}
 	inputs_resume();
 	return status;
@@ -303,7 +395,7 @@ int job_open_as(struct job *job, const struct options *opt, const struct job_gue
 
 void job_withdraw(const struct job *job)
 {
-	if (job->resumed || own.guest)
+	if (job->resumed || own.guest || own.homeless)
 		return;
 	registry_forget(own.real);
 	folder_wipe(own.dir.fd);
@@ -343,16 +435,6 @@ void job_watch(const struct options *opt)
 	watch_start();
 	inputs_begin(opt);
 	inputs_resume();
-}
-
-int job_do_without(const struct options *opt, bool guest)
-{
-	int status;
-
-	inputs_pause();
-	status = inputs_open(opt, NULL, NULL, guest);
-	inputs_resume();
-	return status;
 }
 
 void job_look_around(void)

@@ -2,7 +2,7 @@
 /*
  * job/ owns the job folder apart from its segments: whose it is, who holds it,
  * which files the results depend on, and the status that others read. It calls
- * base/ and store/. A process runs one job, so the state is the folder's own.
+ * base/, store/ and pool/. A process runs one job, so the state is the folder's own.
  */
 #ifndef JOB_JOB_H
 #define JOB_JOB_H
@@ -15,7 +15,16 @@
 #define JOB_MANIFEST "job.json"
 #define JOB_STATUS "status.json"
 
+#define JOB_FORMER_MAX 4
+
 struct json_t;
+struct site;
+
+/* The same in all nodes of one start. Only a manifest that may go to a store has it. */
+struct job_lineage {
+	uint64_t generation;		 /* rises with each start */
+	uint64_t former[JOB_FORMER_MAX]; /* keys of the jobs that --fresh has ended, newest first */
+};
 
 struct job {
 	const char *path; /* for messages; relative to the folder where the process started */
@@ -23,7 +32,24 @@ struct job {
 	uint64_t key;	  /* random, fixed at the first start: salts the store's checksums */
 	bool resumed;	  /* an earlier start left its manifest here */
 	bool rebuilt;	  /* that start was of another build, which has been accepted */
+	struct job_lineage lineage;
 };
+
+/* What the options name, and what the folder remembers. */
+struct job_keeping {
+	struct store_list stores;
+	double reliability;
+	const struct site *pool; /* NULL without one on DAX */
+};
+
+/* After job_open(). */
+struct job_keeping job_keeping(void);
+
+/* Whether it has said that the store at @path cannot be used. */
+bool job_reported(const char *path);
+
+/* Have job_open() call @open_pool, which returns as it does, once the folder is locked. */
+void job_on_locked(int (*open_pool)(void));
 
 /*
  * Create or reopen the folder @opt->job for this process, and lock it. Returns 0, or an
@@ -42,6 +68,7 @@ int job_claim(const char *path, bool overlooked, bool *got);
 /* A job that exists already, in a cluster or in a folder that we cannot have. */
 struct job_guest {
 	uint64_t key;
+	struct job_lineage lineage;
 	struct json_t *tasks;
 	/* Whether results that were stored under @older tasks can be judged by the others. */
 	bool (*descends)(const struct json_t *tasks, const struct json_t *older);
@@ -49,14 +76,14 @@ struct job_guest {
 	bool stands_in;	 /* for the holder of top, and so needs all the stores there */
 };
 
-/* As job_open(), for a folder that is new or else must be of @guest's job. */
+/*
+ * As job_open(), for a folder that is new or else must be of @guest's job. A node of a cluster may
+ * call either without @opt->job: it gets a manifest for its replicas, and job->dir is -1.
+ */
 int job_open_as(struct job *job, const struct options *opt, const struct job_guest *guest);
 
 /* For a node of a cluster: watch the inputs from now on, before or without a folder. */
 void job_watch(const struct options *opt);
-
-/* For one that will have no folder: take in the inputs that are named. Returns as job_open(). */
-int job_do_without(const struct options *opt, bool guest);
 
 /* Notice the inputs that no call shows: standard input, and libraries that were loaded late. */
 void job_look_around(void);
@@ -69,6 +96,22 @@ struct job_store {
 };
 
 const struct job_store *job_stores(size_t *count);
+
+/* The same for an area of a site. Those of one site follow each other. */
+struct job_area {
+	const struct site *site;
+	uint64_t id;
+	struct json_t *tasks; /* NULL if it has no manifest to vouch for its facts */
+	bool live;	      /* its writer is */
+};
+
+const struct job_area *job_areas(size_t *count);
+
+/*
+ * After loading, when no store can be refused any more: make sure that the folder remembers them.
+ * Returns 0, or an exit status after saying why.
+ */
+int job_remember(void);
 
 /* Right after job_open(), for a start that is refused after all: remove what that call made. */
 void job_withdraw(const struct job *job);

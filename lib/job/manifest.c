@@ -2,6 +2,7 @@
 #include "job/manifest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,28 +15,35 @@
 #define U64_DIGITS 16
 
 /* The first line. Its checksum covers every byte after it. */
-static char *head_for(const char *rest, size_t size)
+static char *head_for(const char *rest, size_t size, long format)
 {
-	return xformat(MANIFEST_MAGIC "%d, \"checksum\": \"%016" PRIx64 "\",\n", MANIFEST_FORMAT,
+	return xformat(MANIFEST_MAGIC "%ld, \"checksum\": \"%016" PRIx64 "\",\n", format,
 		       checksum(rest, size, 0));
 }
 
-char *manifest_seal(const char *members, size_t size)
+char *manifest_seal(const char *members, size_t size, bool has_stores)
 {
-	char *head = head_for("", 0);
+	long format = has_stores ? MANIFEST_FORMAT_STORES : MANIFEST_FORMAT;
+	char *head = head_for("", 0, format);
 	size_t head_size = strlen(head);
 	char *text = xrealloc(head, head_size + size + sizeof("\n}\n"));
 	char *rest = text + head_size, *end = stpcpy(mempcpy(rest, members, size), "\n}\n");
 
-	head = head_for(rest, (size_t)(end - rest));
+	head = head_for(rest, (size_t)(end - rest), format);
 	memcpy(text, head, (size_t)(rest - text));
 	free(head);
 	return text;
 }
 
+static long format_of(const char *text)
+{
+	return strtol(text + strlen(MANIFEST_MAGIC), NULL, 10);
+}
+
 static enum manifest_state check(const char *text, size_t size)
 {
 	const char *rest = memchr(text, '\n', size);
+	long format;
 	char *head;
 	bool sound;
 
@@ -43,12 +51,28 @@ static enum manifest_state check(const char *text, size_t size)
 		return MANIFEST_NONE;
 	if (!rest++ || strncmp(text, MANIFEST_MAGIC, strlen(MANIFEST_MAGIC)) != 0)
 		return MANIFEST_DAMAGED;
-	if (strtol(text + strlen(MANIFEST_MAGIC), NULL, 10) != MANIFEST_FORMAT)
+	format = format_of(text);
+	if (format != MANIFEST_FORMAT && format != MANIFEST_FORMAT_STORES)
 		return MANIFEST_OTHER_FORMAT;
-	head = head_for(rest, size - (size_t)(rest - text));
+	head = head_for(rest, size - (size_t)(rest - text), format);
 	sound = !strncmp(text, head, strlen(head));
 	free(head);
 	return sound ? MANIFEST_GOOD : MANIFEST_DAMAGED;
+}
+
+enum manifest_state manifest_parse(const char *text, size_t size, json_t **json)
+{
+	enum manifest_state state = check(text, size);
+
+	*json = state == MANIFEST_GOOD ? json_loadb(text, size, 0, NULL) : NULL;
+	if (!*json)
+		return state == MANIFEST_GOOD ? MANIFEST_DAMAGED : state;
+	/* The checksum does not cover the number. */
+	if (format_of(text) == MANIFEST_FORMAT || json_object_get(*json, "stores"))
+		return MANIFEST_GOOD;
+	json_decref(*json);
+	*json = NULL;
+	return MANIFEST_OTHER_FORMAT;
 }
 
 enum manifest_state manifest_read(int dir, json_t **json)
@@ -60,11 +84,31 @@ enum manifest_state manifest_read(int dir, json_t **json)
 	*json = NULL;
 	if (!text)
 		return errno == ENOENT ? MANIFEST_NONE : MANIFEST_UNREADABLE;
-	state = check(text, size);
-	if (state == MANIFEST_GOOD)
-		*json = json_loadb(text, size, 0, NULL);
+	state = manifest_parse(text, size, json);
 	free(text);
-	return state == MANIFEST_GOOD && !*json ? MANIFEST_DAMAGED : state;
+	return state;
+}
+
+json_t *manifest_at(const char *path)
+{
+	int dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	json_t *manifest = NULL;
+
+	if (dir >= 0) {
+		manifest_read(dir, &manifest);
+		close(dir);
+	}
+	return manifest;
+}
+
+uint64_t manifest_key(const json_t *manifest)
+{
+	return u64_from_json(json_object_get(manifest, "key"));
+}
+
+uint64_t manifest_generation(const json_t *manifest)
+{
+	return (uint64_t)json_integer_value(json_object_get(manifest, "generation"));
 }
 
 json_t *bytes_to_json(const char *bytes)

@@ -9,6 +9,8 @@
 
 #define MANIFEST_MAGIC "{\"filch_job\": "
 #define MANIFEST_FORMAT 1
+/* With stores, whose facts a filch that knows only the first format would take to be lost. */
+#define MANIFEST_FORMAT_STORES 2
 
 enum manifest_state {
 	MANIFEST_GOOD,
@@ -21,8 +23,18 @@ enum manifest_state {
 /* Sets @json, to be released, if the manifest in @dir is good. */
 enum manifest_state manifest_read(int dir, json_t **json);
 
+/* The same for the @size bytes at @text, which a NUL follows. */
+enum manifest_state manifest_parse(const char *text, size_t size, json_t **json);
+
+/* That of the folder at @path, to be released, or NULL. */
+json_t *manifest_at(const char *path);
+
+/* Both are 0 for NULL. See struct job_lineage. */
+uint64_t manifest_key(const json_t *manifest);
+uint64_t manifest_generation(const json_t *manifest);
+
 /* The text of a manifest whose members are the @size bytes at @members. To be freed. */
-char *manifest_seal(const char *members, size_t size);
+char *manifest_seal(const char *members, size_t size, bool has_stores);
 
 /* A string, or {"hex": ...} for bytes that are not UTF-8. */
 json_t *bytes_to_json(const char *bytes);

@@ -175,6 +175,18 @@ static int compare_arguments(const json_t *saved, const json_t *now, const char 
 	return status;
 }
 
+bool program_same_arguments(const json_t *saved)
+{
+	const json_t *was = json_object_get(saved, "command");
+	json_t *is = program_command();
+	bool same = json_array_size(was) == json_array_size(is);
+
+	for (size_t i = 1; same && i < json_array_size(is); i++)
+		same = json_equal(json_array_get(was, i), json_array_get(is, i));
+	json_decref(is);
+	return same;
+}
+
 int program_compare(const json_t *saved, const json_t *now, const char *path, bool any_build)
 {
 	int status = any_build ? 0 : compare_builds(saved, now, path);

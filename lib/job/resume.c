@@ -371,7 +371,8 @@ void inputs_save(FILE *to, const char *path)
 		if (!input->line)
 			input->line = line_for(input);
 		put_line(to, input->line, &inputs);
-		warn(input, path);
+		if (path)
+			warn(input, path);
 	}
 	fputs("],\n\"outputs\": [", to);
 	idmap_for_each(output, &input_table.outputs)

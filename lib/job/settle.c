@@ -33,7 +33,7 @@ static uint64_t key_in(int dir)
 	uint64_t key;
 
 	manifest_read(dir, &manifest);
-	key = u64_from_json(json_object_get(manifest, "key"));
+	key = manifest_key(manifest);
 	json_decref(manifest);
 	return key;
 }

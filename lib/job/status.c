@@ -134,6 +134,11 @@ bool status_is_protected(const json_t *status)
 	return says(status, "protection", "on");
 }
 
+bool status_has_stores(const json_t *status)
+{
+	return json_object_get(json_array_get(json_object_get(status, "nodes"), 0), "stores");
+}
+
 uint64_t status_start(const json_t *status)
 {
 	return u64_from_json(json_object_get(status, "start"));

@@ -13,6 +13,9 @@ json_t *status_read(int dir);
 bool status_is(const json_t *status, enum job_state state);
 bool status_is_protected(const json_t *status);
 
+/* Whether its node was placing replicas. */
+bool status_has_stores(const json_t *status);
+
 /* The cluster that its node was in, or 0. */
 uint64_t status_start(const json_t *status);
 

@@ -7,6 +7,7 @@
 
 #include "base/path.h"
 #include "job/annex.h"
+#include "node/home_areas.h"
 #include "node/node.h"
 #include "node/redo.h"
 #include "node/replicas.h"
@@ -45,18 +46,39 @@ static int load_other(const struct job_store *store)
 	return status;
 }
 
-static int load(void)
+static int load_folders(uint64_t *facts)
 {
 	int status = store_load(node.job.dir, node.job.path, node.job.key, archive_load);
 	size_t count;
 	const struct job_store *stores = job_stores(&count);
 
-	for (size_t i = 0; !status && i < count; i++)
-		if (stores[i].tasks)
-			status = load_other(&stores[i]);
-	if (!status)
-		archive_loaded(&node.loose);
+	*facts = store_last_load().facts;
+	for (size_t i = 0; !status && i < count; i++) {
+		if (!stores[i].tasks)
+			continue;
+		status = load_other(&stores[i]);
+		*facts += store_last_load().facts;
+	}
 	return status;
+}
+
+/* A node that joins has the others to learn from. */
+static int load(struct haul *haul, bool first)
+{
+	uint64_t facts = 0;
+	int status = areas_load(haul);
+
+	store_has_replicas(haul->sound);
+	if (!status && node.job.dir >= 0)
+		status = load_folders(&facts);
+	if (status)
+		return status;
+	if (first && node.job.resumed && node.opt.stores.count && !facts && !haul->facts &&
+	    !haul->sound)
+		say("%s has no saved work left: all its stores are gone, unreadable or empty; it starts over",
+		    quoted(node.job.path));
+	archive_loaded(&node.loose);
+	return 0;
 }
 
 static void take_over_annexes(void)
@@ -71,30 +93,41 @@ static void take_over_annexes(void)
 			annex_remove(node.job.dir, stores[i].annex);
 }
 
-static int move_in(void)
+static int move_in(bool first)
 {
+	static struct haul haul;
+	struct job_keeping keeping = job_keeping();
+	int status;
 
-	int status = load();
-
+	node.opt.stores = keeping.stores;
+	node.opt.reliability = keeping.reliability;
+	status = load(&haul, first) ?: job_remember();
 	if (status)
 		return status;
 	if (node.opt.replay)
 		return failure_recall() ?
 			       0 :
 			       refuse(EX_DATAERR, "%s has no failed task to replay", node.job.path);
-	status = replicas_start(NULL, NULL, 0);
+	status = replicas_start(keeping.pool, haul.old, haul.nr_old);
 	if (!status)
 		take_over_annexes();
 	return status;
 }
 
+/* Not before the folder is locked: the run that had that has the pool until then too. */
+static int open_pool(void)
+{
+	return node.opt.pool && !node.opt.replay && !board.seats ? board_open(&node.opt) : 0;
+}
+
 int home_open(void)
 {
-	return job_open(&node.job, &node.opt) ?: redo_open(&node.job, &node.opt) ?: move_in();
+	job_on_locked(open_pool);
+	return job_open(&node.job, &node.opt) ?: redo_open(&node.job, &node.opt) ?: move_in(true);
 }
 
 int home_open_as(const struct job_guest *guest)
 {
 	redo_adopt(guest->tasks);
-	return job_open_as(&node.job, &node.opt, guest) ?: move_in();
+	return job_open_as(&node.job, &node.opt, guest) ?: move_in(guest->stands_in);
 }

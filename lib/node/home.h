@@ -12,8 +12,8 @@ extern struct member_status home_member;
 const char *home_spill(void);
 
 /*
- * Open node.opt.job as node.job, and load it with its annexes. These return 0, or an exit status
- * after saying why.
+ * Open node.opt.job, which a node of a cluster may lack, as node.job, and load it with its annexes
+ * and stores. These return 0, or an exit status after saying why.
  */
 int home_open(void);
 

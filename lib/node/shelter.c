@@ -70,7 +70,8 @@ static void open_sites(const struct store_list *list)
 		add(&(struct shelter){ .store = stores[i],
 				       .name = xformat("%s", path_short(path)),
 				       .path = path,
-				       .place = place_of(path) });
+				       .place = place_of(path),
+				       .down_at = job_reported(path) ? now_ns() : 0 });
 	}
 	free(surveys);
 	free(stores);

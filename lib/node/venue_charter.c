@@ -16,6 +16,7 @@
 struct head {
 	struct origin origin;
 	uint64_t key;
+	struct job_lineage lineage;
 	uint64_t founded; /* by the clock that stamps files */
 	uint64_t tasks_size;
 };
@@ -45,7 +46,8 @@ static void append_note(const void *note, size_t size)
 
 int charter_found(const struct origin *origin)
 {
-	struct head head = { *origin, node.job.key, clock_ns(CLOCK_REALTIME_COARSE), 0 };
+	struct head head = { *origin, node.job.key, node.job.lineage,
+			     clock_ns(CLOCK_REALTIME_COARSE), 0 };
 	size_t room = CHARTER_MAX - sizeof(head);
 
 	draft.bytes = xalloc(CHARTER_MAX);
@@ -99,6 +101,7 @@ int charter_accept(struct origin *origin, struct job_guest *guest)
 		return damaged();
 	*origin = head.origin;
 	guest->key = head.key;
+	guest->lineage = head.lineage;
 	guest->tasks = json_loadb(tasks, head.tasks_size, 0, NULL);
 	if (!json_is_array(guest->tasks))
 		return damaged();

@@ -42,35 +42,10 @@ enum hold room_hold(const char *path)
 	return annexes > hold ? annexes : hold;
 }
 
-static json_t *manifest_at(const char *path)
-{
-	int dir = open_folder(path);
-	json_t *manifest = NULL;
-
-	if (dir >= 0) {
-		manifest_read(dir, &manifest);
-		close(dir);
-	}
-	return manifest;
-}
-
-static uint64_t key_of(const json_t *manifest)
-{
-	return u64_from_json(json_object_get(manifest, "key"));
-}
-
-static int do_without(uint64_t key, bool as_guest)
-{
-	node.job = (struct job){ .path = "the cluster", .dir = -1, .key = key };
-	return job_do_without(&node.opt, as_guest);
-}
-
 int room_as_founder(void)
 {
 	top = node.opt.job;
-	if (top)
-		return home_open() ?: door_keep_secret();
-	return do_without(random_u64(), false) ?: redo_open(&node.job, &node.opt);
+	return home_open() ?: top ? door_keep_secret() : 0;
 }
 
 static int open_annex(const char *folder, const char *annex)
@@ -93,7 +68,7 @@ int room_as_stand_in(bool *got)
 	int status = 0;
 
 	*got = false;
-	guest.key = key_of(manifest);
+	guest.key = manifest_key(manifest);
 	guest.tasks = json_incref(json_object_get(manifest, "tasks"));
 	if (guest.tasks && !node.opt.fresh && !node.opt.redo.count &&
 	    !program_rebuilt(manifest, now))
@@ -114,7 +89,7 @@ int room_as_stand_in(bool *got)
 static bool holds_our_job(const char *path, bool *known)
 {
 	json_t *manifest = manifest_at(path);
-	bool ours = manifest && key_of(manifest) == guest.key;
+	bool ours = manifest && manifest_key(manifest) == guest.key;
 
 	*known = manifest;
 	json_decref(manifest);
@@ -152,10 +127,7 @@ int room_as_guest(const char *folder, struct origin *origin)
 
 	if (status)
 		return status;
-	if (folder)
-		return enter(folder, now_ns() + node.opt.join_wait_ns);
-	redo_adopt(guest.tasks);
-	return do_without(guest.key, true);
+	return folder ? enter(folder, now_ns() + node.opt.join_wait_ns) : home_open_as(&guest);
 }
 
 void room_leave(uint64_t start)

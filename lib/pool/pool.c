@@ -138,6 +138,7 @@ static int furnish(PMEMobjpool *pop, int fd, const char *path, size_t size, stru
 	return err;
 }
 
+/* With a @size of 0, no pool is made. */
 static int open_named(const char *path, size_t size, struct extent *arena)
 {
 	struct flock whole = { .l_type = F_WRLCK };
@@ -145,7 +146,7 @@ static int open_named(const char *path, size_t size, struct extent *arena)
 	struct stat st;
 	int fd;
 
-	if (access(path, F_OK) && create_named(path, size))
+	if (size && access(path, F_OK) && create_named(path, size))
 		return -1;
 	fd = open(path, O_RDWR | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &st))
@@ -164,7 +165,7 @@ static int open_named(const char *path, size_t size, struct extent *arena)
 	}
 	pop = pmemobj_open(path, LAYOUT);
 	/* A DAX device exists before its pool does. libpmemobj takes only a blank one. */
-	if (!pop && S_ISCHR(st.st_mode))
+	if (!pop && size && S_ISCHR(st.st_mode))
 		pop = pmemobj_create(path, LAYOUT, 0, 0600);
 	if (!pop)
 		say("%s is not a filch pool (%s); name a new file, or a blank device", path,
@@ -174,6 +175,18 @@ static int open_named(const char *path, size_t size, struct extent *arena)
 fail:
 	close(fd);
 	return -1;
+}
+
+int pool_open_store(const char *path)
+{
+	struct extent arena;
+	int fd = open_named(path, 0, &arena);
+
+	if (fd < 0)
+		return EX_IOERR;
+	/* The region's mapping keeps the lock. */
+	close(fd);
+	return 0;
 }
 
 static bool guarded;

@@ -23,6 +23,9 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area);
  */
 void *pool_store(size_t *size);
 
+/* Open only that region, of a pool that exists. Returns as pool_open(). */
+int pool_open_store(const char *path);
+
 /* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
 void *pool_spill(size_t size);
 

@@ -99,8 +99,8 @@ static bool report_mark(const struct load *load)
 		    "cut short or deleted may go unnoticed",
 		    load->path, load->mark_error == -ENOENT ? "missing or empty" : "damaged");
 	else if (is_missing(load))
-		say("%s/%s is missing, with its %" PRIu64 " bytes; " REDONE, load->path,
-		    segment_name(load->mark.segment).text, load->mark.length);
+		say("%s/%s is missing, with its %" PRIu64 " bytes; %s", load->path,
+		    segment_name(load->mark.segment).text, load->mark.length, store_loss_text());
 	else
 		return false;
 	return true;

@@ -24,6 +24,19 @@ struct scan {
 	uint64_t skipped; /* bad bytes before good_end */
 };
 
+static bool has_replicas;
+
+void store_has_replicas(bool has)
+{
+	has_replicas = has;
+}
+
+const char *store_loss_text(void)
+{
+	return has_replicas ? "the other replicas are used for the rest" :
+			      "the work that is lost will be done again";
+}
+
 /* A block that cannot be read becomes zeros, which is damage like any other. */
 static void read_or_zero(const struct segment_source *source, char *to, size_t size,
 			 uint64_t offset)
@@ -121,14 +134,14 @@ static bool report_loss(const struct scan *scan)
 
 	if (committed != LENGTH_UNKNOWN && scan->size < committed)
 		say("%s/%s is damaged: cut short, from %" PRIu64 " bytes to %" PRIu64 "; %" PRIu64
-		    " good records are used, and " REDONE,
-		    path, name, committed, scan->size, scan->facts);
+		    " good records are used, and %s",
+		    path, name, committed, scan->size, scan->facts, store_loss_text());
 	else if (committed && !scan->size)
-		say("%s/%s is damaged: it is empty; " REDONE, path, name);
+		say("%s/%s is damaged: it is empty; %s", path, name, store_loss_text());
 	else if (scan->skipped || (tail && scan->good_end < committed))
 		say("%s/%s is damaged: %" PRIu64 " of its %" PRIu64 " bytes are bad; %" PRIu64
-		    " good records are used, and " REDONE,
-		    path, name, scan->skipped + tail, scan->size, scan->facts);
+		    " good records are used, and %s",
+		    path, name, scan->skipped + tail, scan->size, scan->facts, store_loss_text());
 	else if (tail)
 		say("%s/%s ends in an unfinished write, as is usual after a kill; its last %" PRIu64
 		    " bytes are left out",

@@ -6,7 +6,6 @@
 #include "store/format.h"
 
 #define LENGTH_UNKNOWN UINT64_MAX
-#define REDONE "the work that is lost will be done again"
 
 struct segment_source {
 	const char *path, *name; /* for messages */

@@ -19,6 +19,10 @@
 int store_load(int dir, const char *path, uint64_t key,
 	       void (*found)(const void *fact, size_t size));
 
+/* What damage leads to, for a message; and whether there are other replicas, which changes that. */
+const char *store_loss_text(void);
+void store_has_replicas(bool has);
+
 struct store_summary {
 	uint64_t facts, bytes; /* good records, and the sum of their facts' sizes */
 	uint64_t bad_bytes;    /* damaged or missing; a torn tail is not counted */
