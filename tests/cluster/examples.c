@@ -3,7 +3,7 @@
 #include "play.h"
 
 /* The root keeps the broker apart from C, the node of B2's parent P. */
-#define SPLICE PLAY("R +P ?R =P", "P +B2 ?P =B2", "B2 +D4 +A2 ?B2 =D4 =A2", "D4 ?D4", "A2 ?A2")
+#define SPLICE PLAY("R +P ?R =P", "P +B2 ?P =B2", "B2 ?go +D4 +A2 ?B2 =D4 =A2", "D4 ?D4", "A2 ?A2")
 /* No freeze in these tests is a death. */
 #define PATIENT ARGV("--orphans", "inherit", "--lease", "1m")
 
@@ -15,6 +15,7 @@ enum {
 
 static void start_splice(struct nodes *all)
 {
+	flag_raise("go");
 	place(all, "R at R");
 	place(all, "P at P");
 	place(all, "B2 at B2");
@@ -67,20 +68,22 @@ TEST(splice_with_the_result_sent_to_b_as_it_dies)
 	finish_splice(&all);
 }
 
-/* The twin is on a new node, of which D knows nothing: C must pass the result on. */
+/* The twin is on a new node and has not spawned yet, so only C can pass the result on. */
 TEST(splice_with_the_result_after_the_twin)
 {
 	struct nodes all = { .argv = SPLICE, .options = PATIENT };
 	struct prog *newcomer;
 
 	start_splice(&all);
+	flag_lower("go");
 	kill_b(&all);
 	settle();
 	newcomer = nodes_add(&all, 1);
-	await_runs("B2 at B2", 2);
+	await_runs("B2 at go", 2);
 	CHECK(node_of(&all, marker("B2")) == newcomer);
 	finish("D4", "D4");
 	settle();
+	flag_raise("go");
 	finish_splice(&all);
 	CHECK_GE(node_stats(all.at[NODE_C]).relayed, 1);
 }
