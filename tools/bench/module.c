@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
-/* The kernel module's rows, from guest/module.c on the kernel that KERNEL names. */
+/* The kernel module's rows, from guest/ on the kernel that KERNEL names. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench.h"
+#include "guest/panic.h"
 
 #define REPORT_LEAST_TIMES 100
+#define GASP_LEAST_TIMES 20
 #define FENCE_MOST_MS 5
 #define FORK_MOST_PERCENT 1
 
@@ -35,6 +37,27 @@ static void report_instructions(void)
 	       xformat("%+.0f on %.0f", added, bare));
 }
 
+static double panic_ms(const struct prog *rig, const char *name)
+{
+	uint64_t took[PANIC_ROUNDS];
+
+	for (int i = 0; i < PANIC_ROUNDS; i++)
+		took[i] = (uint64_t)figure(rig, xformat("1: %s-%d", name, i));
+	return (double)median_of(took, PANIC_ROUNDS) / MSEC;
+}
+
+static void report_panics(void)
+{
+	struct prog *rig = CHECK_EXIT(prog_start(in_source("tools/vm/vm.sh"), "-b", built("."),
+						 "-fr", "-n2", built("tools/bench/guest/panic")),
+				      0);
+	double gasp = panic_ms(rig, "gasp"), lease = panic_ms(rig, "lease");
+
+	report("a peer's panic: gasp against lease", xformat("%.0fx", lease / gasp),
+	       xformat(">= %dx", GASP_LEAST_TIMES), lease / gasp >= GASP_LEAST_TIMES,
+	       xformat("%.0f ms and %.0f ms", gasp, lease));
+}
+
 void row_module(void)
 {
 	struct prog *rig = run_guest("-f", NULL);
@@ -52,4 +75,5 @@ void row_module(void)
 	       xformat("%+.1f%% to %+.1f%%, of %.2f ms", figure(rig, "fork-low"),
 		       figure(rig, "fork-high"), figure(rig, "fork")));
 	report_instructions();
+	report_panics();
 }

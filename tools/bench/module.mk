@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 
-bench-programs: $(B)/tools/bench/guest/module
+BENCH_GUESTS := $(B)/tools/bench/guest/module $(B)/tools/bench/guest/panic
 
-$(B)/tools/bench/guest/module: $(B)/obj/tools/bench/guest/module.o $(MODULE_PARTS) $(HARNESS) $(INTERNAL)
+bench-programs: $(BENCH_GUESTS) $(MODULE_UTS)
+
+$(BENCH_GUESTS): $(B)/%: $(B)/obj/%.o $(MODULE_PARTS) $(HARNESS) $(INTERNAL)
 	$(call step,LD)
 	$(LINK) $(filter %.o,$^) $(HARNESS) -lc $(INTERNAL) $(LIBS) -o $@
