@@ -258,3 +258,33 @@ TEST(running_a_finished_job_again_adds_no_area)
 		check_tidy("b", 1);
 	}
 }
+
+static struct prog *start_carrier(void)
+{
+	return start_with(ARGV(A_AND_B, "--overhead", "100", "--", test_prog("carries")));
+}
+
+TEST(a_shadow_has_the_blobs_and_the_inputs_of_its_results)
+{
+	const char *first, *shadow;
+	struct prog *job;
+
+	test_write("seed", "x");
+	flag_raise(SLOW);
+	job = start_carrier();
+	await_replicas(JOB, 2);
+	first = primary();
+	shadow = strcmp(first, "a") ? "a" : "b";
+	flag_raise("go");
+	AWAIT(holdings_of(shadow).results);
+	kill_everything(job);
+	empty(first);
+	test_remove(JOB);
+	flag_lower(SLOW);
+
+	test_write("seed", "other");
+	CHECK_HAS(CHECK_EXIT(start_carrier(), EX_DATAERR)->err, "seed");
+	test_write("seed", "x");
+	CHECK_PRINTS(start_carrier(), "x\n");
+	CHECK_EQ(marks("made"), 1);
+}

@@ -109,7 +109,7 @@ static inline unsigned int said(const struct prog *prog, const char *text)
 
 struct holdings {
 	struct leaf_runs leaves; /* .ended has those whose result is there */
-	size_t areas, whole, written;
+	size_t areas, whole, written, results;
 };
 
 static struct holdings being_read;
@@ -121,6 +121,7 @@ static inline void note_leaf(const void *fact, size_t size)
 
 	if (result->head.kind != FACT_RESULT || size < sizeof(*result) + sizeof(number))
 		return;
+	being_read.results++;
 	memcpy(&number, result->value, sizeof(number));
 	if (number < LEAVES && !being_read.leaves.ended[number]++)
 		being_read.leaves.ends++;
