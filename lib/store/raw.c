@@ -17,7 +17,7 @@
 #define CHUNK_MIN (256 * KIB)
 #define BYTES_A_SEAT (2 * MIB)
 
-_Static_assert(sizeof(struct deed) <= SECTOR && LABEL_SIZE == SECTOR, "each has one sector");
+_Static_assert(sizeof(struct deed) == 4080, "the layout in docs/media.md");
 
 uint64_t raw_sector(unsigned int seat, enum seat_sector sector)
 {
