@@ -101,15 +101,6 @@ void *__wrap_mmap(void *at, size_t size, int protection, int flags, int fd, off_
 			   offset);
 }
 
-static void check_no_store(const char *path)
-{
-	void *fixed;
-	size_t size;
-
-	CHECK_EQ(pool_open(path, MIB, 2, &fixed), 0);
-	CHECK(!pool_store(&size));
-}
-
 TEST(pool_off_dax_offers_no_store)
 {
 	check_no_store(NULL);

@@ -247,7 +247,7 @@ static inline pid_t frozen_writer(uint64_t id, uint64_t facts, int (*then)(void)
 	if (!pid) {
 		start_area(id, 0, facts);
 		raise(SIGSTOP);
-		_exit(then());
+		_exit(then ? then() : 0);
 	}
 	CHECK_EQ(await(pid), -1);
 	return pid;
@@ -285,6 +285,15 @@ static inline char *fingerprint(void)
 							 "cksum " IMAGE),
 			  0)
 		->out;
+}
+
+static inline void check_no_store(const char *path)
+{
+	void *fixed;
+	size_t size;
+
+	CHECK_EQ(pool_open(path, MIB, 2, &fixed), 0);
+	CHECK(!pool_store(&size));
 }
 
 /* The whole arena is written too, which must not reach the store. */
