@@ -37,6 +37,8 @@ void row_join(void);
 void row_transfer(void);
 void row_module(void);
 void row_sim(void);
+void row_facts(void);
+void row_bulk(void);
 void row_replicas(void);
 void row_shadows(void);
 

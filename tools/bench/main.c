@@ -36,6 +36,8 @@ static const struct row {
 	{ "transfer", row_transfer },
 	{ "module", row_module },
 	{ "sim", row_sim },
+	{ "facts", row_facts },
+	{ "bulk", row_bulk },
 	{ "replicas", row_replicas },
 	{ "shadows", row_shadows },
 };
