@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The folder store against SQLite and fio. Each figure is the best of its rounds, taken in turns.
- */
+/* The folder store against SQLite and fio, which take turns with it. */
 #include <fcntl.h>
 #include <jansson.h>
 #include <math.h>
@@ -86,20 +85,28 @@ static double fio_seconds(const char *direct)
 	return json_number_value(json_object_get(json_object_get(job, "write"), "runtime")) / 1000;
 }
 
+static double megabytes_a_second(uint64_t *times)
+{
+	return (double)BLOB_BYTES / 1e6 * SEC / (double)median_of(times, ROUNDS);
+}
+
+/* Medians: a thin disk takes some runs at twice its usual speed, by where their blocks fall. */
 void row_bulk(void)
 {
-	double ours = INFINITY, direct = INFINITY, buffered = INFINITY, share,
-	       megabytes = BLOB_BYTES / 1e6;
+	uint64_t times[3][ROUNDS];
+	double ours, direct, buffered, share;
 
 	for (int round = 0; round < ROUNDS; round++) {
 		clear();
-		ours = fmin(ours, run_facts("blobs", BLOB_BYTES));
-		direct = fmin(direct, fio_seconds("--direct=1"));
-		buffered = fmin(buffered, fio_seconds("--direct=0"));
+		times[0][round] = run_facts("blobs", BLOB_BYTES) * SEC;
+		times[1][round] = fio_seconds("--direct=1") * SEC;
+		times[2][round] = fio_seconds("--direct=0") * SEC;
 	}
-	share = fmin(direct, buffered) / ours;
+	ours = megabytes_a_second(times[0]);
+	direct = megabytes_a_second(times[1]);
+	buffered = megabytes_a_second(times[2]);
+	share = ours / fmax(direct, buffered);
 	report("large blobs: against fio's writes", xformat("%.0f%%", 100 * share),
 	       xformat(">= %.0f%%", 100 * FIO_SHARE_LEAST), share >= FIO_SHARE_LEAST,
-	       xformat("%.0f MB/s; fio %.0f direct, %.0f buffered", megabytes / ours,
-		       megabytes / direct, megabytes / buffered));
+	       xformat("median %.0f MB/s; fio %.0f direct, %.0f buffered", ours, direct, buffered));
 }
