@@ -138,6 +138,39 @@ void depots_follow(struct depots *depots, uint64_t key)
 	}
 }
 
+void depots_of_job(struct depots *depots, const char *top, const struct roster *roster,
+		   uint64_t key)
+{
+	depots_add_stores(depots, &roster->stores, DEPOT_STORE);
+	depots_add_folder(depots, top);
+	depots_follow(depots, key);
+}
+
+/* The stores of a folder that was copied stay its original's. */
+void depots_release_job(const char *top)
+{
+	json_t *manifest = manifest_at(top);
+	uint64_t key = manifest_key(manifest);
+	struct depots depots = { 0 };
+	struct roster roster;
+	struct depot *depot;
+
+	roster_read(&roster, manifest);
+	if (manifest && !roster_lives_elsewhere(manifest, top)) {
+		if (roster.pool && !pool_open_store(roster.pool))
+			depots_add_pool(&depots, roster.pool);
+		depots_of_job(&depots, top, &roster, key);
+	}
+	for_each_depot(depot, &depots)
+		if ((depot_is_of(depot, key) && !depot->newer) ||
+		    depot_is_former(depot, &roster.lineage) ||
+		    (depot->kind == DEPOT_STORE && depot_trouble(depot)))
+			depot_release(depot);
+	depots_free(&depots);
+	roster_free(&roster);
+	json_decref(manifest);
+}
+
 static void forget_areas(struct depot *depot)
 {
 	for (size_t i = 0; i < depot->look.areas.count; i++)
@@ -162,6 +195,14 @@ void depots_free(struct depots *depots)
 bool depot_is_of(const struct depot *depot, uint64_t key)
 {
 	return depot->look.identity.state == SITE_OWNED && depot->look.identity.key == key;
+}
+
+bool depot_is_former(const struct depot *depot, const struct job_lineage *lineage)
+{
+	for (size_t i = 0; i < JOB_FORMER_MAX; i++)
+		if (lineage->former[i] && depot_is_of(depot, lineage->former[i]))
+			return !depot->newer;
+	return false;
 }
 
 bool depot_is_barred(const struct depot *depot, uint64_t key)

@@ -40,7 +40,7 @@ void depots_add_stores(struct depots *depots, const struct store_list *stores,
 		       enum depot_kind kind);
 /* JOB_GUESTS of the job folder at @top, if it has one; and the hints of its annexes. */
 void depots_add_folder(struct depots *depots, const char *top);
-/* The open pool, or else the one at @path. NULL if that has no store. */
+/* The pool that is open, which is at @path. NULL if it has no store. */
 struct depot *depots_add_pool(struct depots *depots, const char *path);
 
 /* Look at those that are new. */
@@ -49,9 +49,19 @@ void depots_look(struct depots *depots);
 /* The same, and at every store that a manifest of the job of @key names there. */
 void depots_follow(struct depots *depots, uint64_t key);
 
+/* For a command: all that, for the job of @key whose folder at @top has @roster. No pool. */
+void depots_of_job(struct depots *depots, const char *top, const struct roster *roster,
+		   uint64_t key);
+
+/* For the holder of the job folder at @top: free the job's stores, saying which stay. */
+void depots_release_job(const char *top);
+
 void depots_free(struct depots *depots);
 
 bool depot_is_of(const struct depot *depot, uint64_t key);
+
+/* Whether it has the facts of a job that --fresh has ended, now or while it was away. */
+bool depot_is_former(const struct depot *depot, const struct job_lineage *lineage);
 
 /* Whether it is another job's than that of @key, or in a newer format. */
 bool depot_is_barred(const struct depot *depot, uint64_t key);

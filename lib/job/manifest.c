@@ -35,6 +35,19 @@ char *manifest_seal(const char *members, size_t size, bool has_stores)
 	return text;
 }
 
+char *manifest_reseal(json_t *manifest)
+{
+	bool has_stores = json_object_get(manifest, "stores");
+	char *members, *text;
+
+	json_object_del(manifest, "filch_job");
+	json_object_del(manifest, "checksum");
+	members = text_of_json(manifest, JSON_EMBED | JSON_SORT_KEYS);
+	text = manifest_seal(members, strlen(members), has_stores);
+	free(members);
+	return text;
+}
+
 static long format_of(const char *text)
 {
 	return strtol(text + strlen(MANIFEST_MAGIC), NULL, 10);

@@ -36,6 +36,9 @@ uint64_t manifest_generation(const json_t *manifest);
 /* The text of a manifest whose members are the @size bytes at @members. To be freed. */
 char *manifest_seal(const char *members, size_t size, bool has_stores);
 
+/* The text of @manifest, which was read, has been altered, and is taken over. To be freed. */
+char *manifest_reseal(json_t *manifest);
+
 /* A string, or {"hex": ...} for bytes that are not UTF-8. */
 json_t *bytes_to_json(const char *bytes);
 

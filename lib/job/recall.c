@@ -63,9 +63,9 @@ static json_t *inherit(struct recall *recall)
 	if (!manifest)
 		return NULL;
 	roster_read(&recall->before, manifest);
-	/* The stores of a node with another folder are that node's own. They are read as hints. */
+	/* A node with another folder, or none, has stores of its own. They are read as hints. */
 	if (json_object_get(manifest, "host") &&
-	    strcmp(recall->before.home ?: "", recall->roster.home) != 0) {
+	    (!recall->opt->job || strcmp(recall->before.home ?: "", recall->roster.home) != 0)) {
 		recall->roster.reliability = recall->opt->fresh ? 0 : recall->before.reliability;
 		return manifest;
 	}
@@ -138,15 +138,11 @@ static void trace_lineage(struct recall *recall, uint64_t key)
 	lineage->generation++;
 }
 
-/* Whether it has the facts of a job that --fresh has ended, now or while it was away. */
+/* A joiner has the cluster's lineage, which knows nothing of the job that its own folder had. */
 static bool is_left_over(const struct recall *recall, const struct depot *depot)
 {
-	const uint64_t *former = recall->roster.lineage.former;
-
-	for (size_t i = 0; i < JOB_FORMER_MAX; i++)
-		if (former[i] && depot_is_of(depot, former[i]))
-			return !depot->newer;
-	return recall->dropped && depot_is_of(depot, recall->dropped) && !depot->newer;
+	return depot_is_former(depot, &recall->roster.lineage) ||
+	       depot_is_former(depot, &(struct job_lineage){ .former = { recall->dropped } });
 }
 
 static int judge_store(const struct recall *recall, const struct depot *depot, uint64_t key)

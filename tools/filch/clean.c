@@ -10,6 +10,7 @@
 #include "base/path.h"
 #include "command.h"
 #include "job/annex.h"
+#include "job/depot.h"
 
 static int cannot_remove(const char *path, int err)
 {
@@ -31,8 +32,11 @@ static int remove_files(int dir, const char *path)
 	}
 	if (!err && !realpath(path, real))
 		err = -errno;
-	if (!err)
+	/* The stores first: only the folder knows where they are. */
+	if (!err) {
+		depots_release_job(real);
 		err = folder_empty(dir);
+	}
 	if (err)
 		return cannot_remove(path, err);
 	registry_forget(real);

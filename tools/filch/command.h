@@ -17,6 +17,7 @@ int command_sbatch_steward(int argc, char **argv);
 int command_sbatch_rank(int argc, char **argv);
 int command_jobs(int argc, char **argv);
 int command_clean(int argc, char **argv);
+int command_check(int argc, char **argv);
 int command_store(int argc, char **argv);
 int command_store_init(int argc, char **argv);
 int command_store_plan(int argc, char **argv);
@@ -29,6 +30,9 @@ void print_run_options(void);
 
 /* Read the options of `filch run` into @opt, leaving optind at the program's name. */
 int parse_run_options(int argc, char **argv, struct options *opt);
+
+/* The one of those that is called @name, which must exist. */
+const struct option_spec *run_option_named(const char *name);
 
 /* Take the one of those that getopt_long() has just returned. */
 int take_run_option(const struct option_spec *spec, char **argv);

@@ -18,7 +18,9 @@ static const struct command {
 	{ "status", command_status, "[--json] JOB", "show a job, live or afterwards" },
 	{ "output", command_output, "[--follow] JOB", "print a job's output" },
 	{ "jobs", command_jobs, "[--json]", "list your job folders" },
-	{ "clean", command_clean, "[--finished | JOB...]", "remove job folders" },
+	{ "check", command_check, "[--repair] [--json] JOB",
+	  "verify a job's replicas, or mend them" },
+	{ "clean", command_clean, "[--finished | JOB...]", "remove jobs, and free their stores" },
 	{ "store", command_store, "init [--force] DEVICE", "format a block device as a store" },
 	{ "store", command_store, "plan [--json] --store PATH...", "show where replicas would go" },
 	{ STEWARD, command_sbatch_steward, NULL, NULL },
@@ -34,6 +36,7 @@ int print_help(void)
 	puts("  filch --help | --version\n\nOptions of run, and the variables that do the same:");
 	print_run_options();
 	puts("\nsbatch takes those, the options of Slurm's sbatch, --max-requeues N and --print-script.");
+	puts("check --repair takes --store, --reliability and --forget STORE.");
 	puts("\nExit status: the program's own; 75 stopped and resumable; 70 a task has failed;\n"
 	     "65 the job folder belongs to another program or input; 74 storage; 64 wrong usage.\n"
 	     "See filch(1).");

@@ -27,6 +27,15 @@ void print_run_options(void)
 	}
 }
 
+const struct option_spec *run_option_named(const char *name)
+{
+	const struct option_spec *spec = option_specs;
+
+	while (strcmp(spec->name, name) != 0)
+		spec++;
+	return spec;
+}
+
 int take_run_option(const struct option_spec *spec, char **argv)
 {
 	/* In `--job -- prog` and `--job --fresh` the value was forgotten. */

@@ -27,15 +27,6 @@ struct plan {
 	char *shortfall; /* NULL if the reliability is reached */
 };
 
-static const struct option_spec *spec_named(const char *name)
-{
-	const struct option_spec *spec = option_specs;
-
-	while (strcmp(spec->name, name) != 0)
-		spec++;
-	return spec;
-}
-
 static int read_command(int argc, char **argv, struct plan *plan)
 {
 	enum {
@@ -54,7 +45,7 @@ static int read_command(int argc, char **argv, struct plan *plan)
 		if (code == AS_JSON)
 			plan->as_json = true;
 		else if (code == AS_FOR_RUN)
-			status = take_run_option(spec_named(options[at].name), argv);
+			status = take_run_option(run_option_named(options[at].name), argv);
 		else
 			status = code == 'h' ? print_help() : refuse_option(code, argv);
 	}
