@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The agent as a process: cut loose from what the user set up, and bound to the driver's life. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,6 +13,7 @@
 #include "base/fd.h"
 #include "node/agent.h"
 #include "node/kernel.h"
+#include "pool/pool.h"
 
 /* How long the last commit may take, once the driver is gone. */
 #define GRACE (700 * MSEC)
@@ -161,9 +163,27 @@ static void serve_job(const void *setup, int socket)
 	agent_serve(setup, socket);
 }
 
+/*
+ * A dead device can hold an agent for minutes after the job. Neither a reader of the job's
+ * messages nor the next run on its pool must wait for that.
+ */
+static void hold_nothing(const void *setup)
+{
+	const struct site *site = &((const struct agent_setup *)setup)->site;
+	int null = site->path ? open("/dev/null", O_WRONLY) : -1;
+
+	if (null >= 0 && null != STDERR_FILENO) {
+		dup2(null, STDERR_FILENO);
+		close(null);
+	}
+	if (!site->memory)
+		pool_let_go();
+}
+
 pid_t agent_spawn(const struct agent_setup *setup, int *socket)
 {
-	const struct agent_role role = { "filch-agent", setup->job.dir, NULL, serve_job, false };
+	const struct agent_role role = { "filch-agent", setup->job.dir, hold_nothing, serve_job,
+					 false };
 
 	return agent_spawn_as(&role, setup, socket);
 }

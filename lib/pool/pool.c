@@ -34,6 +34,8 @@ static struct {
 	char *inside, *spilled;
 	size_t nr_inside, nr_chunks;
 	struct chunk_table *table;
+	char *file;
+	size_t file_size;
 } pool;
 
 /* The arena is the root object: one long-lived block, which no crash can leak. */
@@ -257,11 +259,12 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area)
 	if (fd < 0)
 		return EX_IOERR;
 	/* The mapping keeps the file open, and with it the lock. */
-	file = mmap(NULL, ALIGN_UP(arena.offset + arena.size, MAP_ALIGN), PROT_READ | PROT_WRITE,
-		    MAP_SHARED, fd, 0);
+	pool.file_size = ALIGN_UP(arena.offset + arena.size, MAP_ALIGN);
+	file = mmap(NULL, pool.file_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 	if (file == MAP_FAILED)
 		return refuse(EX_IOERR, "cannot map the pool: %m");
+	pool.file = file;
 	start = ALIGN_UP(arena.offset, page);
 	*area = file + start;
 	if (path)
@@ -269,6 +272,13 @@ int pool_open(const char *path, size_t fixed, size_t chunks, void **area)
 	pool.inside = file + start + fixed;
 	pool.nr_inside = (arena.offset + arena.size - start - fixed) / CHUNK_SIZE;
 	return map_spill();
+}
+
+void pool_let_go(void)
+{
+	if (pool.file)
+		munmap(pool.file, pool.file_size);
+	region_close();
 }
 
 static char *chunk_at(size_t i)

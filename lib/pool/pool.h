@@ -26,6 +26,9 @@ void *pool_store(size_t *size);
 /* Open only that region, of a pool that exists. Returns as pool_open(). */
 int pool_open_store(const char *path);
 
+/* In a clone that has no use for the pool: unmap it, and so stop holding its lock. */
+void pool_let_go(void);
+
 /* Zeroed shared memory outside the pool, which costs nothing until it is used; or NULL. */
 void *pool_spill(size_t size);
 

@@ -20,6 +20,8 @@
 static struct {
 	char *start;
 	size_t size;
+	char *mapped;
+	size_t span;
 } region;
 
 /* The kernel grants MAP_SYNC only where a flushed line is durable: on fsdax and devdax. */
@@ -96,6 +98,14 @@ void region_open(PMEMobjpool *pop, int fd, const char *path)
 	madvise(mapped, span, MADV_DONTDUMP);
 	region.start = mapped + (start - from);
 	region.size = end - start;
+	region.mapped = mapped;
+	region.span = span;
+}
+
+void region_close(void)
+{
+	if (region.mapped)
+		munmap(region.mapped, region.span);
 }
 
 void *pool_store(size_t *size)

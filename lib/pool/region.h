@@ -19,5 +19,6 @@ size_t region_room(int fd);
 
 /* On DAX, find or make the region of @pop, whose file is @fd, and map it for pool_store(). */
 void region_open(PMEMobjpool *pop, int fd, const char *path);
+void region_close(void);
 
 #endif
