@@ -64,12 +64,11 @@ static void __attribute__((noreturn)) become_worker(const struct worker_start *s
 	for (unsigned int i = 0; i < board.nr_seats; i++)
 		if (members[i].pid)
 			close(members[i].pidfd);
-	if (node.opt.job) {
+	if (node.opt.job || node.opt.cluster) {
 		saver_detach();
 		job_detach(&node.job);
-	}
-	if (node.opt.job || node.opt.cluster)
 		inputs_forward(forward_input);
+	}
 	abroad_detach();
 	transcript_detach();
 	worker_main(start);
