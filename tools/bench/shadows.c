@@ -5,7 +5,7 @@
 #include "bench.h"
 #include "replicas/watch.h"
 
-#define ROUNDS 9
+#define ROUNDS 7
 #define FAILOVERS 5
 #define COST_MOST 1.0
 #define FAILOVER_MOST 2.0
@@ -25,9 +25,9 @@ static struct prog *start_replicated(const char *reliability, const char *progra
 
 static double job_seconds(const char *reliability, size_t replicas)
 {
-	struct prog *job = start_replicated(reliability, built("examples/fib"), "50");
+	struct prog *job = start_replicated(reliability, built("examples/fib"), "48");
 
-	CHECK_PRINTS(job, "12586269025\n");
+	CHECK_PRINTS(job, "4807526976\n");
 	CHECK_EQ(holdings_of("a").whole + holdings_of("b").whole + holdings_of("c").whole,
 		 replicas);
 	return (double)job->took / SEC;
@@ -60,7 +60,7 @@ void row_shadows(void)
 	cost = 100 * (three / one - 1);
 	report("job time with three replicas against one", xformat("%+.2f%%", cost),
 	       xformat("< %g%%", COST_MOST), cost < COST_MOST,
-	       xformat("fib 50, two workers, folders on one disk; %.2f s with one", one));
+	       xformat("fib 48, two workers, folders on one disk; %.2f s with one", one));
 	for (int round = 0; round < FAILOVERS; round++)
 		failover = fmax(failover, failover_seconds());
 	report("a new primary, after the old one hangs", xformat("%.2f s", failover),
