@@ -10,6 +10,7 @@
 
 #include "job/annex.h"
 #include "job/manifest.h"
+#include "job/roster.h"
 #include "job/status.h"
 #include "store/store.h"
 
@@ -27,23 +28,35 @@ static bool is_whole(const json_t *status, uint64_t start)
 	       status_is_protected(status);
 }
 
-static uint64_t key_in(int dir)
+/* Ours as text, to be freed, with the stores of @top too: nothing else could find them again. */
+static char *manifest_for(int own, int top)
 {
-	json_t *manifest;
-	uint64_t key;
+	struct roster roster, theirs;
+	json_t *ours, *old;
+	char *text = NULL;
 
-	manifest_read(dir, &manifest);
-	key = manifest_key(manifest);
-	json_decref(manifest);
-	return key;
+	manifest_read(own, &ours);
+	manifest_read(top, &old);
+	roster_read(&roster, ours);
+	roster_read(&theirs, old);
+	roster_add(&roster, &theirs.stores);
+	roster.reliability = theirs.reliability ? theirs.reliability : roster.reliability;
+	if (ours && manifest_key(ours) == manifest_key(old)) {
+		roster_write(&roster, ours);
+		text = manifest_reseal(json_incref(ours));
+	}
+	roster_free(&theirs);
+	roster_free(&roster);
+	json_decref(old);
+	json_decref(ours);
+	return text;
 }
 
 /* The old segments go first: our manifest may lack their inputs. Links leave the annex whole. */
 static bool promote(int own, int top)
 {
-	size_t size;
-	char *manifest = folder_read(own, JOB_MANIFEST, &size);
-	bool done = manifest && key_in(own) == key_in(top) && !store_remove(top) &&
+	char *manifest = manifest_for(own, top);
+	bool done = manifest && !store_remove(top) &&
 		    !folder_write(top, JOB_MANIFEST, manifest, true) && !store_link(own, top);
 
 	free(manifest);

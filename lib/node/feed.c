@@ -261,10 +261,14 @@ static bool is_connected(const struct feed *feed)
 	return feed->agent && feed->link.socket >= 0;
 }
 
+static bool has_unsent(const struct feed *feed)
+{
+	return feed->pulling || feed->status_due || queue_length(&feed->link.out);
+}
+
 static bool has_more(const struct feed *feed)
 {
-	return is_connected(feed) &&
-	       (feed->pulling || feed->status_due || queue_length(&feed->link.out));
+	return is_connected(feed) && has_unsent(feed);
 }
 
 /* Orders are queued only once the last ones are sent, which bounds the queue. */
@@ -382,7 +386,8 @@ void feed_wind_down(struct feed *feed)
 bool feed_close(struct feed *feed, uint64_t deadline)
 {
 	struct agent_report report = { .position = UINT64_MAX };
-	bool sent = !feed_is_sending(feed), left, durable;
+	/* The agent may have exited already, having done all that it was sent. */
+	bool sent = !has_unsent(feed), left, durable;
 
 	if (!feed->agent)
 		return false;

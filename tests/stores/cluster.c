@@ -150,6 +150,21 @@ TEST(the_store_of_an_annex_is_found)
 	CHECK_REUSES(&saved, AS_IT_WAS);
 }
 
+TEST(the_stores_of_a_first_node_that_died_are_not_forgotten)
+{
+	struct nodes all = no_nodes(ONE_FOLDER);
+
+	add_with(&all, STORE("a"));
+	nodes_add(&all, 1);
+	await_saved("a", 10);
+	node_kill(all.at[0]);
+	flag_lower(SLOW);
+	CHECK_NODES_PRINT(&all, leaves_output());
+	CHECK(!test_exists(JOB "/" JOB_NODES));
+	CHECK_EXIT(filch("clean", JOB), 0);
+	CHECK(is_blank("a"));
+}
+
 TEST(fresh_reaches_the_store_of_a_node_that_joins_later)
 {
 	struct nodes all = no_nodes(ONE_FOLDER), again = all;

@@ -145,7 +145,11 @@ TEST(a_file_of_one_node_only_lets_the_job_resume_and_is_compared_there)
 	await_in_manifest(JOB, "/table\"");
 	KILL_ALL(first, second);
 	test_write("far/table", "2");
+	/* The second node's replica names the file by its own path, which must lead nowhere here.
+	 */
+	CHECK(!rename("far", "away"));
 	first = found();
+	CHECK(!rename("away", "far"));
 	CHECK_HAS(prog_peek(first)->err, "table is on another node only");
 	CHECK_HAS(CHECK_EXIT(start_in(FAR, from_afar("")), EX_DATAERR)->err, DIFFERS);
 	CHECK_FINISH(first);
