@@ -301,15 +301,40 @@ static void send_to(const struct filch_datagram *gasp, const struct target *targ
 	local_irq_restore(irq);
 }
 
+static struct notifier_block on_panic;
+
+/*
+ * A panic has stopped the other processors, and one may have been sending. netpoll would then give
+ * up, or the driver wait for ever. Nobody will come back for these locks.
+ */
+static void break_locks(struct net_device *dev)
+{
+	for (unsigned int i = 0; i < dev->num_tx_queues; i++) {
+		struct netdev_queue *queue = netdev_get_tx_queue(dev, i);
+
+		if (__netif_tx_trylock(queue)) {
+			__netif_tx_unlock(queue);
+			continue;
+		}
+		pr_emerg("filch: %s was stopped while sending; trying it anyway\n", dev->name);
+		spin_lock_init(&queue->_xmit_lock);
+		queue->xmit_lock_owner = -1;
+	}
+}
+
 /* It runs once, which also gives it the outlets' address fields to itself. */
 static int send_all(struct notifier_block *block, unsigned long why, void *unused)
 {
 	u64 end = ktime_get_mono_fast_ns() + SEND_MOST_NS;
 	struct filch_datagram *gasp;
+	struct outlet *outlet;
 
 	if (!READ_ONCE(filch_gasp_enabled) || atomic_xchg(&dying, 1))
 		return NOTIFY_DONE;
 	rcu_read_lock();
+	list_for_each_entry_rcu(outlet, &outlets, link)
+		if (block == &on_panic && num_online_cpus() == 1 && !list_empty(&datagrams))
+			break_locks(outlet->netpoll.dev);
 	list_for_each_entry_rcu(gasp, &datagrams, link)
 		for (int i = 0; i < gasp->nr_targets && ktime_get_mono_fast_ns() < end; i++)
 			send_to(gasp, &gasp->targets[i]);

@@ -6,7 +6,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 RIG_KERNELS := 6.1 6.12
-MODULE_CODE := $(wildcard module/*.[ch] module/include/linux/*.h)
+MODULE_CODE := $(wildcard module/*.[ch] module/drill/*.c module/include/linux/*.h)
 RIG_MODULES := $(addprefix rig-module/,$(RIG_KERNELS))
 MODULE_LINTS := $(addprefix lint-sparse/,$(RIG_KERNELS)) $(addprefix lint-checkpatch/,$(RIG_KERNELS))
 
@@ -47,7 +47,7 @@ lint-module: $(MODULE_LINTS)
 
 $(filter lint-sparse/%,$(MODULE_LINTS)): lint-sparse/%:
 	kernel=$$(tools/vm/kernel.sh $*) && tools/vm/kbuild.sh "$$kernel/build" $(B)/lint/module/$* \
-		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error
+		FILCH_DRILL=m W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error
 
 $(filter lint-checkpatch/%,$(MODULE_LINTS)): lint-checkpatch/%:
 	folder=$$(tools/vm/kernel.sh $* checkpatch) && \

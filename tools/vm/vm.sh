@@ -65,7 +65,7 @@ tsc_khz() (
 pack() {
 	mkdir -p initrd/rig initrd/etc
 	cp "$here/init.sh" initrd/init
-	cp "$build/module/$version/filch.ko" initrd/rig/
+	cp "$build/module/$version/"{filch,module/drill/jam}.ko initrd/rig/
 	cp -a /etc/alternatives /etc/ld.so.cache /etc/passwd /etc/group initrd/etc/
 	printf '%s\n' "$source" >initrd/rig/source
 	printf '%s\n' "$build" >initrd/rig/build
@@ -173,7 +173,7 @@ clean_up() {
 kernel=$("$here/kernel.sh" "$version")
 mkdir -p "$build"
 build=$(realpath "$build")
-"$here/kbuild.sh" "$kernel/build" "$build/module/$version" >&2
+"$here/kbuild.sh" "$kernel/build" "$build/module/$version" FILCH_DRILL=m >&2
 if [ -n "$counting" ]; then
 	accel=(-accel tcg -icount 'shift=0,sleep=off' -cpu max -smp 1)
 elif kvm_works; then

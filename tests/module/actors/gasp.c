@@ -68,7 +68,8 @@ TEST_LIMIT(gasps, 600)
 	switch (rig_number("VM_BOOT")) {
 	case 1:
 		prepare_gasp("panic");
-		put("/proc/sysrq-trigger", "c");
+		/* searches.c has ordinary panics. */
+		prog_run("insmod", "/rig/jam.ko");
 		break;
 	case 2:
 		prepare_gasp("reboot");
