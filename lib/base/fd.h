@@ -13,7 +13,7 @@
  * start without a standard stream, and then open files of its own under their numbers. Returns the
  * new number, or -1 and errno, having closed @fd.
  */
-static inline int above_stdio(int fd)
+static inline int fd_set_aside(int fd)
 {
 	int moved;
 

@@ -25,7 +25,7 @@ static void write_out(size_t block)
 
 	getrlimit(RLIMIT_FSIZE, &limit);
 	if (spool.fd < 0)
-		spool.fd = above_stdio(
+		spool.fd = fd_set_aside(
 			open(folder ? folder : "/var/tmp", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
 	if ((block + 1) * SPOOL_BLOCK > limit.rlim_cur ||
 	    pwrite(spool.fd, spool.blocks[block], spool.used, (off_t)(block * SPOOL_BLOCK)) !=

@@ -365,7 +365,7 @@ struct kept_fd fd_keep(int fd)
 
 	struct stat st = { 0 };
 
-	fd = above_stdio(fd);
+	fd = fd_set_aside(fd);
 	fstat(fd, &st);
 	return (struct kept_fd){ fd, st.st_dev, st.st_ino };
 }

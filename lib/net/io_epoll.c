@@ -15,7 +15,7 @@ static struct {
 
 static int poller_open(void)
 {
-	poller.fd = above_stdio(epoll_create1(EPOLL_CLOEXEC));
+	poller.fd = fd_set_aside(epoll_create1(EPOLL_CLOEXEC));
 	return poller.fd < 0 ? -errno : 0;
 }
 

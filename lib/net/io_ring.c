@@ -26,7 +26,7 @@ static int ring_open(void)
 
 	if (err)
 		return err;
-	ring.ring_fd = above_stdio(ring.ring_fd);
+	ring.ring_fd = fd_set_aside(ring.ring_fd);
 	ring.enter_ring_fd = ring.ring_fd;
 	if (ring.ring_fd >= 0 && (ring.features & FEATURES) == FEATURES)
 		return 0;

@@ -38,7 +38,7 @@ static int settle(int fd)
 {
 	int err;
 
-	fd = above_stdio(fd);
+	fd = fd_set_aside(fd);
 	err = errno;
 	if (fd >= 0 || err == EMFILE)
 		make_room(fd < 0 ? RLIM_INFINITY : (rlim_t)fd);

@@ -329,7 +329,7 @@ int abroad_open(struct net_setup *setup)
 	if (status)
 		return status;
 	cluster_start(&host, &(struct endpoint){ setup->node, setup->listen });
-	abroad.wake_main = above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
+	abroad.wake_main = fd_set_aside(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 	err = abroad.wake_main < 0 ? errno : thread_start(&thread, serve, NULL);
 	abroad.open = !err;
 	return err ? refuse(EX_OSERR, "cannot start a thread for the links: %s", strerror(err)) : 0;

@@ -154,7 +154,7 @@ pid_t agent_spawn_as(const struct agent_role *role, const void *setup, int *sock
 	if (pid < 0)
 		close(ends[0]);
 	else
-		*socket = above_stdio(ends[0]);
+		*socket = fd_set_aside(ends[0]);
 	return pid;
 }
 

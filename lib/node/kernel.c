@@ -31,7 +31,7 @@ void kernel_open(void)
 {
 	struct filch_info info = { .abi = FILCH_ABI };
 
-	device = above_stdio(open(FILCH_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC));
+	device = fd_set_aside(open(FILCH_DEVICE, O_RDWR | O_NONBLOCK | O_CLOEXEC));
 	if (device < 0 ? errno == EDQUOT : ioctl(device, FILCH_IOC_INFO, &info) < 0)
 		give_up();
 }

@@ -69,7 +69,7 @@ int lease_start(void)
 	lease.board = board;
 	board->key = pulse_key();
 	/* Not open(), which would take it for one of the program's inputs. */
-	board->driver_stat = above_stdio(
+	board->driver_stat = fd_set_aside(
 		(int)syscall(SYS_openat, AT_FDCWD, "/proc/self/stat", O_RDONLY | O_CLOEXEC));
 	board->serial = clock_ns(CLOCK_REALTIME);
 	err = spawn();

@@ -125,8 +125,8 @@ int lodging_connect(struct feed *feed)
 	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends))
 		return -errno;
 	tunnel = add_tunnel(&listing->host, random_u64(), false);
-	link_adopt(&feed->link, above_stdio(ends[0]));
-	link_adopt(&tunnel->link, above_stdio(ends[1]));
+	link_adopt(&feed->link, fd_set_aside(ends[0]));
+	link_adopt(&tunnel->link, fd_set_aside(ends[1]));
 	tell(&tunnel->peer, LODGING_OPEN, tunnel->id, feed->host_store, NULL, 0);
 	return 0;
 }

@@ -207,7 +207,7 @@ static uint64_t take_from_file(uint64_t size)
 
 	getrlimit(RLIMIT_FSIZE, &limit);
 	if (*heap.fd < 0)
-		*heap.fd = above_stdio(open(heap.folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
+		*heap.fd = fd_set_aside(open(heap.folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
 	if (*heap.fd < 0 || !heap_writable(heap.file.base))
 		err = errno;
 	else if (start != NOWHERE && start + size <= limit.rlim_cur)

@@ -29,7 +29,7 @@ int board_open(const struct options *opt)
 		.keep_going = opt->keep_going && !opt->serial,
 		.verify = opt->verify,
 		.doomed = pool_spill(FAILURES_MAX * sizeof(struct id)),
-		.doorbell = above_stdio(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
+		.doorbell = fd_set_aside(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
 		.seats = area,
 		.news = (void *)((char *)area + seats),
 		.dock = opt->cluster ? pool_spill(sizeof(struct shelf)) : NULL,
