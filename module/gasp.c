@@ -60,9 +60,9 @@ static struct outlet *find_outlet(int ifindex)
 {
 	struct outlet *outlet;
 
-	list_for_each_entry_rcu(outlet, &outlets, link,
-				lockdep_rtnl_is_held()) if (outlet->netpoll.dev->ifindex ==
-							    ifindex) return outlet;
+	list_for_each_entry_rcu(outlet, &outlets, link, lockdep_rtnl_is_held())
+		if (outlet->netpoll.dev->ifindex == ifindex)
+			return outlet;
 	return NULL;
 }
 
@@ -312,8 +312,8 @@ static void break_locks(struct net_device *dev)
 	for (unsigned int i = 0; i < dev->num_tx_queues; i++) {
 		struct netdev_queue *queue = netdev_get_tx_queue(dev, i);
 
-		if (__netif_tx_trylock(queue)) {
-			__netif_tx_unlock(queue);
+		if (spin_trylock(&queue->_xmit_lock)) {
+			spin_unlock(&queue->_xmit_lock);
 			continue;
 		}
 		pr_emerg("filch: %s was stopped while sending; trying it anyway\n", dev->name);
@@ -332,13 +332,12 @@ static int send_all(struct notifier_block *block, unsigned long why, void *unuse
 	if (!READ_ONCE(filch_gasp_enabled) || atomic_xchg(&dying, 1))
 		return NOTIFY_DONE;
 	rcu_read_lock();
-	list_for_each_entry_rcu(outlet, &outlets,
-				link) if (block == &on_panic && num_online_cpus() == 1 &&
-					  !list_empty(&datagrams)) break_locks(outlet->netpoll.dev);
-	list_for_each_entry_rcu(gasp, &datagrams,
-				link) for (int i = 0;
-					   i < gasp->nr_targets && ktime_get_mono_fast_ns() < end;
-					   i++) send_to(gasp, &gasp->targets[i]);
+	list_for_each_entry_rcu(outlet, &outlets, link)
+		if (block == &on_panic && num_online_cpus() == 1 && !list_empty(&datagrams))
+			break_locks(outlet->netpoll.dev);
+	list_for_each_entry_rcu(gasp, &datagrams, link)
+		for (int i = 0; i < gasp->nr_targets && ktime_get_mono_fast_ns() < end; i++)
+			send_to(gasp, &gasp->targets[i]);
 	rcu_read_unlock();
 	/* A sent datagram is only in the device's ring, and the reset that follows empties that. */
 	if (!list_empty(&datagrams))

@@ -63,7 +63,7 @@ void parcel_chain(struct peer *peer, struct row *row)
 	static size_t room;
 	size_t depth = 0;
 
-	for (; row && row->fact && !was_told(row, peer); row = row->parent) {
+	for (; row->fact && !was_told(row, peer); row = row->parent) {
 		rows = xgrow(rows, depth, &room, sizeof(void *));
 		rows[depth++] = row;
 	}

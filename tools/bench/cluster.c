@@ -40,6 +40,7 @@ void row_steal(void)
 	uint64_t *gaps;
 	size_t count;
 	char *line;
+	uint64_t tail;
 	double middle;
 
 	assemble(&all, 2);
@@ -51,10 +52,10 @@ void row_steal(void)
 	for (size_t i = 0; i < count; i++)
 		gaps[i] = strtoull(line, &line, 10);
 	middle = (double)median_of(gaps, count) / USEC;
+	tail = gaps[count - 1 - count / 100];
 	report("a remote steal over loopback", xformat("%.0f us", middle),
 	       xformat("< %d us", STEAL_MOST_US), middle < STEAL_MOST_US,
-	       xformat("median of %zu; 99%% under %.0f us", count,
-		       (double)gaps[count * 99 / 100] / USEC));
+	       xformat("median of %zu; 99%% under %.0f us", count, (double)tail / USEC));
 }
 
 static void compare_uts(const char *tree, double target)

@@ -19,7 +19,7 @@ FILCH_TASK(int, root, (int, far))
 
 static void on_term(int number)
 {
-	exit(number);
+	exit(number); /* NOLINT(bugprone-signal-handler): programs do this */
 }
 
 static void *watch(void *unused)
