@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <sys/pidfd.h>
 
+#include "base/fd.h"
 #include "node.h"
 
 #define LEASE "3s"
@@ -37,7 +38,7 @@ static void signal_keepers(struct prog *node, int signal)
 /* The node's own open file. */
 static int device_of(const struct prog *node)
 {
-	for (int fd = 0; fd < 100; fd++) {
+	for (int fd = OWN_FD_MIN; fd < OWN_FD_MIN + 100; fd++) {
 		char *target = realpath(xformat("/proc/%d/fd/%d", node->pid, fd), NULL);
 
 		if (target && !strcmp(target, FILCH_DEVICE))
