@@ -231,7 +231,6 @@ static size_t least_size(uint32_t kind)
 		return sizeof(struct wire_blob);
 	case WIRE_MIRROR:
 		return sizeof(struct wire_mirror);
-	case WIRE_HUNGRY:
 	case WIRE_RETURN:
 		return sizeof(struct note);
 	case WIRE_LEND:
@@ -240,6 +239,7 @@ static size_t least_size(uint32_t kind)
 	case WIRE_RECALL:
 	case WIRE_NEWS:
 		return sizeof(struct wire_task);
+	case WIRE_HUNGRY:
 	case WIRE_HISTORY:
 	case WIRE_TURN:
 	case WIRE_END:

@@ -88,6 +88,7 @@ struct cluster {
 	enum standing standing;
 	uint64_t views;		      /* changes whenever the members do */
 	uint64_t verdicts, petitions; /* how many have come */
+	unsigned int appetite;	      /* how many tasks the last node that we fed had asked for */
 	bool ready;		      /* see cluster_ready() */
 	bool founded;		      /* this node was the first */
 	bool astray;		      /* main has taken another turn here than on the lead */

@@ -201,6 +201,8 @@ static void take_chunk(struct fetch *fetch, const struct fact_blob *chunk)
 	} else if (chunk->offset + (chunk->head.size - sizeof(*chunk)) >= chunk->size) {
 		blob_check(fetch->blob);
 		finish(fetch);
+	} else if (!chunk->offset && fetch->blob->arriving != NOWHERE) {
+		heap_populate_beside(fetch->blob->arriving, chunk->size);
 	}
 }
 

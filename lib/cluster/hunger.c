@@ -13,6 +13,9 @@
 
 #define NEIGHBOURS 8
 #define ASK_GAP_NS (200 * USEC)
+/* A node that is hungry again this soon asks for twice as many tasks, and else for half. */
+#define SHORT_MEAL_NS MSEC
+#define APPETITE_MAX 8
 /* After a link breaks. Its node's death is usually announced sooner. */
 #define RETRY_NS (50 * MSEC)
 
@@ -21,7 +24,8 @@ static NODE_STATE struct {
 		uint64_t node, score, not_before;
 	} neighbours[NEIGHBOURS];
 	size_t count, first; /* the one that fed us last is asked first */
-	uint64_t view, ask_at;
+	uint64_t view, ask_at, fed_at;
+	unsigned int appetite;
 	struct id root; /* that the open requests are for */
 	bool asking;
 	TAILQ_HEAD(, peer) waiting;
@@ -70,6 +74,19 @@ static void choose_neighbours(void)
 	hunger.count = count;
 }
 
+static void request(struct peer *peer)
+{
+	struct wire_turn hungry = { .head = HEAD(WIRE_HUNGRY, hungry), .key = cluster.root->id };
+
+	if (hunger.fed_at)
+		hunger.appetite = cluster.now < hunger.fed_at + SHORT_MEAL_NS ?
+					  2 * hunger.appetite :
+					  hunger.appetite / 2;
+	hunger.fed_at = 0;
+	hungry.number = hunger.appetite = MIN(MAX(hunger.appetite, 1), APPETITE_MAX);
+	post_to(peer, &hungry.head, NULL, 0);
+}
+
 static uint64_t ask_next(void)
 {
 	uint64_t again = NEVER_NS;
@@ -86,7 +103,7 @@ static uint64_t ask_next(void)
 			again = MIN(again, due);
 			continue;
 		}
-		post_note(peer, WIRE_HUNGRY, cluster.root->id);
+		request(peer);
 		peer->asked = hunger.asking = true;
 		hunger.root = cluster.root->id;
 		hunger.ask_at = cluster.now + ASK_GAP_NS;
@@ -109,6 +126,7 @@ static uint64_t ask(void)
 void hunger_fed(struct peer *from)
 {
 	from->asked = false;
+	hunger.fed_at = cluster.now;
 	for (size_t i = 0; i < hunger.count; i++)
 		if (hunger.neighbours[i].node == from->at.node)
 			hunger.first = i;
@@ -126,7 +144,8 @@ void hunger_receive(struct peer *from, const struct message *message)
 	stop_waiting(from);
 	if (message->kind != WIRE_HUNGRY)
 		return;
-	from->hungry_in = ((const struct note *)message)->id;
+	from->hungry_in = ((const struct wire_turn *)message)->key;
+	from->appetite = MIN(((const struct wire_turn *)message)->number, APPETITE_MAX);
 	from->waits = true;
 	TAILQ_INSERT_TAIL(&hunger.waiting, from, queue);
 }
@@ -171,13 +190,18 @@ static void serve(void)
 	struct peer *peer, *next;
 	bool wanted = false;
 
-	for (peer = TAILQ_FIRST(&hunger.waiting); peer && cluster.root && !wanted; peer = next) {
+	for (peer = TAILQ_FIRST(&hunger.waiting); peer && cluster.root; peer = next) {
 		next = TAILQ_NEXT(peer, queue);
 		if (!id_equal(peer->hungry_in, cluster.root->id) || !roll_find(peer->at.node))
 			continue;
 		wanted = !feed(peer);
-		if (!wanted)
-			stop_waiting(peer);
+		if (wanted)
+			break;
+		stop_waiting(peer);
+		cluster.appetite = peer->appetite;
+		/* Those that wait behind it come first. */
+		while (!next && peer->appetite-- > 1 && feed(peer))
+			;
 	}
 	cluster.host->want(wanted);
 }

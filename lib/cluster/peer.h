@@ -40,6 +40,7 @@ struct peer {
 
 	/* hunger.c */
 	struct id hungry_in;
+	unsigned int appetite;
 	bool waits, asked;
 	TAILQ_ENTRY(peer) queue;
 

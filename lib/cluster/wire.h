@@ -30,7 +30,7 @@ enum wire_kind {
 	/* These keep their order with the facts, and wait while a fact's blobs are fetched. */
 	WIRE_CHAIN = 320, /* ids, each the parent of the next */
 	WIRE_NOTE,	  /* bytes */
-	WIRE_HUNGRY,	  /* note: the root */
+	WIRE_HUNGRY,	  /* wire_turn: how many tasks, of this root */
 	WIRE_FED,
 	WIRE_LEND,   /* wire_lend */
 	WIRE_WANT,   /* wire_task: for the holder, or the heir of the node that was */

@@ -205,6 +205,7 @@ void dock_want(bool wanted)
 	bool news = wanted && !board.news->wanted;
 
 	board.news->wanted = wanted;
+	board.news->stock = cluster.appetite;
 	if (!wanted)
 		dock.keepers_at = 0;
 	if (!wanted || !node.working)

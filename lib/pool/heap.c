@@ -3,11 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/fd.h"
@@ -19,6 +21,7 @@
 #define FILE_MAX (8192 * GIB)
 #define WARM_FLOOR (16 * MIB)
 #define WARM_TRIMS 60
+#define POPULATE_STEP (4 * MIB)
 
 struct extent {
 	uint64_t start, size;
@@ -118,6 +121,32 @@ void heap_populate(void *memory, size_t size)
 
 	if (size >= PAGE)
 		madvise((char *)memory - before, before + size, MADV_POPULATE_WRITE);
+}
+
+static void *populate(void *argument)
+{
+	struct iovec *range = argument;
+
+	/* In steps, since each holds up a fork. */
+	for (size_t at = 0; at < range->iov_len; at += POPULATE_STEP)
+		heap_populate((char *)range->iov_base + at,
+			      MIN(POPULATE_STEP, range->iov_len - at));
+	free(range);
+	return NULL;
+}
+
+void heap_populate_beside(uint64_t place, uint64_t size)
+{
+	struct iovec *range;
+	pthread_t thread;
+
+	if (size < 4 * POPULATE_STEP || region_of(place) != &heap.memory)
+		return;
+	range = xmemdup(&(struct iovec){ heap_writable(place), size }, sizeof(*range));
+	if (pthread_create(&thread, NULL, populate, range))
+		free(range);
+	else
+		pthread_detach(thread);
 }
 
 static void chill(struct region *region, struct extent *extent)

@@ -28,4 +28,8 @@ const void *heap_readable(uint64_t place);
 /* Fault in memory that is about to be written. From any thread. */
 void heap_populate(void *memory, size_t size);
 
+/* The same from a thread of its own, if there is much: fresh pages can cost more than filling them.
+ */
+void heap_populate_beside(uint64_t place, uint64_t size);
+
 #endif

@@ -132,6 +132,7 @@ struct board {
 		_Atomic uint32_t
 			allowed; /* how many workers may be busy: fewer when memory is short */
 		_Atomic uint64_t refreshes; /* facts have come for tasks that are running already */
+		_Atomic uint32_t stock;	    /* how many offers to keep ready for other nodes */
 		_Atomic bool wanted;	    /* another node waits for a task */
 		_Atomic bool draining;	    /* the job is about to stop */
 		_Alignas(64) _Atomic uint64_t sleepers[SEAT_WORDS];

@@ -168,9 +168,14 @@ void fiber_wake(struct filch__frame *child)
 	TAILQ_INSERT_TAIL(&woken, fiber, queue);
 }
 
+bool fiber_can_resume(void)
+{
+	return !TAILQ_EMPTY(&woken);
+}
+
 bool fiber_resume(void)
 {
-	if (TAILQ_EMPTY(&woken))
+	if (!fiber_can_resume())
 		return false;
 	TAILQ_INSERT_HEAD(&idle, worker.fiber, queue);
 	switch_to(&woken);

@@ -229,7 +229,10 @@ void mail_result(struct filch__frame *frame, void *result, uint32_t victim)
 
 	if (!victim) {
 		save(frame, result, 0);
-		board_ring_driver();
+		if (!board.dock)
+			board_ring_driver();
+		else if (!worker.unrung_since)
+			worker.unrung_since = worker.now - fiber_work(worker.now);
 		return;
 	}
 	atomic_store_explicit(&seat->inbox[me], save(frame, result, seat->inbox[me]) + 1,

@@ -163,7 +163,8 @@ unsigned int offer(unsigned int count)
 
 void feed(void)
 {
-	unsigned int offered = offer(MAX(2, MIN(board_sleepers() + 1, SHELF_SIZE)));
+	unsigned int offered =
+		offer(MAX(2, MIN(board_sleepers() + board.news->stock + 1, SHELF_SIZE)));
 
 	if (!offered && !worker.withheld && !seat_has_offers(worker.seat))
 		return;

@@ -7,6 +7,7 @@
 #define SPIN_NS (50 * USEC)
 #define CROWDED_SPIN_NS (5 * USEC)
 #define SLEEP_NS SEC
+#define BATCH_NS MSEC
 
 /* The task that was taken last. */
 static struct loot loot;
@@ -64,6 +65,18 @@ static bool take(void)
 		if (take_from(pick_victim()))
 			return true;
 	return false;
+}
+
+/*
+ * One wake-up of the driver can serve several results for other nodes, and the request for more.
+ * If the next task is long after all, the driver's tick finds them.
+ */
+static void ring_if_owed(bool batching)
+{
+	if (!worker.unrung_since || (batching && worker.now < worker.unrung_since + BATCH_NS))
+		return;
+	worker.unrung_since = 0;
+	board_ring_driver();
 }
 
 static void run_loot(void)
@@ -172,8 +185,10 @@ static bool rest(bool steals, uint64_t now, uint64_t limit)
 			board_call_keepers();
 		seat->settled = limit == SLEEP_NS;
 		seat->starving = steals;
-		if (steals && board.dock)
+		if (steals && board.dock) {
+			worker.unrung_since = 0;
 			board_ring_driver();
+		}
 		bell_wait(&seat->bell, rung, limit);
 		seat->settled = seat->starving = false;
 	}
@@ -196,6 +211,8 @@ void steal_loop(void)
 		refresh_if_due();
 		allowed =
 			board.news->allowed == board.nr_seats || board_busy() < board.news->allowed;
+		if (fiber_can_resume())
+			ring_if_owed(false);
 		if (allowed && fiber_resume())
 			continue;
 		steals = allowed && fiber_spare();
@@ -204,6 +221,7 @@ void steal_loop(void)
 			if (slept)
 				board_wake(1);
 			slept = false;
+			ring_if_owed(!loot.victim);
 			run_loot();
 			continue;
 		}
@@ -211,6 +229,8 @@ void steal_loop(void)
 			fatal("cannot map a stack for a worker: %m");
 		worker.seat->out_of_stacks = allowed && !steals;
 		limit = !allowed ? TICK_NS : worker.withheld ? STALL_NS : SLEEP_NS;
+		if (!steals || board.nr_seats > 1)
+			ring_if_owed(false);
 		worker_unlock();
 		slept = rest(steals, now, limit);
 		worker_lock();

@@ -105,9 +105,11 @@ struct worker {
 	struct fiber_list stocked;  /* waiting fibers that may have a task to offer */
 	struct filch__frame *quick; /* the root of the quick subtree that is running */
 	uint64_t refreshes;	    /* as in board.news, when we last acted on them */
-	unsigned int watches;	    /* how many more children may be watched in this tick */
-	bool keeping;		    /* it is the keeper that holds the lock */
-	bool withheld;		    /* the last search passed over tasks too small to offer yet */
+	uint64_t unrung_since; /* when we began the oldest result that the driver was not woken for
+				*/
+	unsigned int watches;  /* how many more children may be watched in this tick */
+	bool keeping;	       /* it is the keeper that holds the lock */
+	bool withheld;	       /* the last search passed over tasks too small to offer yet */
 };
 
 extern struct worker worker;
@@ -171,6 +173,7 @@ void fiber_wait(struct filch__frame *child);
 void fiber_wake(struct filch__frame *child);
 /* From an idle fiber: go on with a woken one. Returns false if there is none. */
 bool fiber_resume(void);
+bool fiber_can_resume(void);
 void fiber_set_busy(bool busy);
 void fiber_stock(struct fiber *fiber, bool stocked);
 /* The running fiber's work as of @when. */

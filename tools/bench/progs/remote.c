@@ -5,8 +5,9 @@
 #include "base/base.h"
 #include "harness/marks.h"
 
-#define STEALS 4000
-#define BUSY_NS (200 * USEC)
+#define STEALS 1000
+/* Long enough that a thief asks for one at a time. */
+#define BUSY_NS (1500 * USEC)
 
 struct stint {
 	uint64_t from, to;
