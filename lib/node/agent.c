@@ -18,7 +18,8 @@
 #define STATUS_GAP (25 * MSEC)
 #define STATUS_RETRY (500 * MSEC)
 
-#define READ_SIZE (256 * KIB)
+/* Several of the longest orders, so that the rest of one is seldom moved. */
+#define READ_SIZE MIB
 #define LEFTOVERS_MAX 16
 
 enum manifest_state {
