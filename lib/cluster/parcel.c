@@ -22,12 +22,14 @@ static NODE_STATE struct {
 	uint64_t bests_at;
 } parcels;
 
+static uint64_t holder_of(const struct fact_task *task)
+{
+	return task->head.kind == FACT_STOLEN && task->thief == WHO_ABROAD ? task->stream : 0;
+}
+
 uint64_t row_holder(const struct row *row)
 {
-	const struct fact_task *task = (const void *)row->fact;
-
-	return task && task->head.kind == FACT_STOLEN && task->thief == WHO_ABROAD ? task->stream :
-										     0;
+	return row->fact ? holder_of((const void *)row->fact) : 0;
 }
 
 const struct fact_task *task_at(const struct fact_task *task, uint64_t node)
@@ -197,7 +199,10 @@ void parcel_receive(struct peer *from, const struct message *message)
 	} else if (message->kind == FACT_TEXT || message->kind == FACT_SPLICE) {
 		text_add(message);
 	} else if (!has_value(message)) {
-		if (!hub_entry(task->id))
+		const struct row *row = table_find(task->id);
+
+		/* An old row from elsewhere must not make us forget where an orphan is. */
+		if (!hub_entry(task->id) && (holder_of(task) || !row || !row_holder(row)))
 			table_add(message);
 	} else if (bounds_hold((const void *)message)) {
 		lend_repaid(from, task->id);
