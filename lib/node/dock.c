@@ -140,6 +140,15 @@ static bool any_starves(void)
 	return false;
 }
 
+/* Asleep or not, such a worker has the first claim on an offer. */
+static bool any_is_free(void)
+{
+	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
+		if (!seat->busy_since && !seat->out_of_stacks)
+			return board_busy() < board.news->allowed;
+	return false;
+}
+
 static bool any_offers(void)
 {
 	for (struct seat *seat = board.seats; seat < board.seats + board.nr_seats; seat++)
@@ -185,7 +194,7 @@ bool dock_take(struct cargo *cargo)
 	const struct offer *offer = &loot.offer;
 
 	dock_step();
-	if (!node.working || any_starves() || !take_any(&loot))
+	if (!node.working || any_is_free() || !take_any(&loot))
 		return false;
 	copy.task = (struct fact_task){
 		.head = { FACT_STOLEN, sizeof(copy.task) + offer->task->args_size },
@@ -218,6 +227,6 @@ void dock_want(bool wanted)
 	}
 	if (news && !dock.keepers_at)
 		dock.keepers_at = cluster.now + ANSWER_NS;
-	if (news && any_offers() && !any_starves())
+	if (news && any_offers() && !any_is_free())
 		board_ring_driver();
 }
